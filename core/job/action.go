@@ -1,0 +1,92 @@
+package job
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/belfry-scheduler/belfry/internal/human"
+)
+
+// A Command is a program to run: a shell Line, or an argument vector in Args.
+type Command struct {
+	Line  string   `json:"line,omitzero"`
+	Args  []string `json:"args,omitempty"`
+	Shell string   `json:"shell,omitzero"` // reads Line; /bin/sh if empty
+	Dir   string   `json:"dir,omitzero"`   // "~" is the home folder of the user who runs it
+	Stdin string   `json:"stdin,omitzero"`
+	User  string   `json:"user,omitzero"` // the command runs as this user or not at all
+
+	// Env is added to the scheduler's environment or, with CleanEnv, to the
+	// minimal one that cron provides.
+	Env      map[string]string `json:"env,omitempty"`
+	CleanEnv bool              `json:"clean_env,omitzero"`
+
+	// Mail, if set, has the command's output sent through sendmail.
+	Mail *Mail `json:"mail,omitzero"`
+}
+
+// Mail says who is sent a command's output.
+type Mail struct {
+	To          string `json:"to,omitzero"` // the command's user if empty
+	FailureOnly bool   `json:"failure_only,omitzero"`
+}
+
+// String returns the command line without the secrets that it visibly holds.
+func (c *Command) String() string {
+	return human.Redact(cmp.Or(c.Line, strings.Join(c.Args, " ")))
+}
+
+func (c *Command) flaw() string {
+	hasLine, hasArgs := strings.TrimSpace(c.Line) != "", len(c.Args) > 0 && c.Args[0] != ""
+	switch {
+	case hasLine && hasArgs:
+		return "its command is both a shell line and an argument vector"
+	case !hasLine && !hasArgs:
+		return "its command is empty"
+	}
+	return ""
+}
+
+// A Request is an HTTP call to make. Any status but 2xx is a failure.
+type Request struct {
+	Method  string            `json:"method,omitzero"` // GET if empty
+	URL     string            `json:"url"`
+	Headers map[string]string `json:"headers,omitempty"`
+	Body    string            `json:"body,omitzero"`
+}
+
+// String returns the method and the URL without its secrets.
+func (r *Request) String() string {
+	return cmp.Or(r.Method, http.MethodGet) + " " + human.Redact(r.URL)
+}
+
+func (r *Request) flaw() string {
+	if u, err := url.Parse(r.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return "its URL must be a full http:// or https:// address"
+	}
+	return ""
+}
+
+// An Alert tells someone of a job's trouble, by running Command or by posting
+// JSON to URL.
+type Alert struct {
+	Command *Command          `json:"command,omitzero"`
+	URL     string            `json:"url,omitzero"`
+	Headers map[string]string `json:"headers,omitempty"`
+	On      []Trouble         `json:"on,omitempty"` // every kind if empty
+}
+
+// Trouble is a reason to send an [Alert].
+type Trouble string
+
+// The kinds of trouble. OnRecovered is the first success after any other.
+const (
+	OnFailed      Trouble = "failed"
+	OnTimeout     Trouble = "timeout"
+	OnMissed      Trouble = "missed"
+	OnInterrupted Trouble = "interrupted"
+	OnOverdue     Trouble = "overdue"
+	OnRecovered   Trouble = "recovered"
+)

@@ -1,0 +1,157 @@
+// Package job describes what a scheduler runs and what came of it: keys, jobs,
+// executions and runs. It holds plain data and does no work.
+package job
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"strconv"
+	"time"
+)
+
+// The names under which the functions for a [Command] and a [Request] are registered.
+const (
+	ShellFunc = "shell"
+	HTTPFunc  = "http"
+)
+
+const (
+	// DefaultBackoff is the wait before the first retry of a job that sets none.
+	DefaultBackoff = 10 * time.Second
+	// MaxBackoff is where the doubling of the wait between retries stops.
+	MaxBackoff = time.Hour
+)
+
+// A Job is what to do. Triggers say when.
+type Job struct {
+	Key         Key    `json:"key"`
+	Description string `json:"description,omitzero"`
+
+	// Func names the registered function to run. If Func, Command and Request
+	// are all unset, it is the function registered under the job's name.
+	Func    string   `json:"func,omitzero"`
+	Command *Command `json:"command,omitzero"`
+	Request *Request `json:"request,omitzero"`
+
+	// Data is handed to every run, under the data of the trigger that fired.
+	Data Data `json:"data,omitempty"`
+
+	// Concurrent lets runs of the job overlap.
+	Concurrent bool `json:"concurrent,omitzero"`
+	// Durable keeps the job when its last trigger goes.
+	Durable bool `json:"durable,omitzero"`
+	// Recover runs the job again after a crash or shutdown interrupted it.
+	Recover bool `json:"recover,omitzero"`
+
+	// Timeout cancels a run that takes longer. Zero is no limit.
+	Timeout time.Duration `json:"timeout,omitzero"`
+	// Retries is how many more attempts follow a failure or a timeout.
+	Retries int `json:"retries,omitzero"`
+	// Backoff is the wait before the first retry; see [Job.RetryDelay].
+	Backoff time.Duration `json:"backoff,omitzero"`
+	// Overdue is how long the job may go without a success. If it is zero, the
+	// job is overdue once one run has blocked two fires.
+	Overdue time.Duration `json:"overdue,omitzero"`
+	// Notify lists who hears of trouble.
+	Notify []Alert `json:"notify,omitempty"`
+
+	// Queue pins the job to the cluster nodes that serve that queue.
+	Queue string `json:"queue,omitzero"`
+	// Source is set when a file owns the job.
+	Source Source `json:"source,omitzero"`
+}
+
+// FuncName returns the name of the registered function that runs j.
+func (j *Job) FuncName() string {
+	switch {
+	case j.Func != "":
+		return j.Func
+	case j.Command != nil:
+		return ShellFunc
+	case j.Request != nil:
+		return HTTPFunc
+	}
+	return j.Key.Name()
+}
+
+// RetryDelay returns the wait after the given failed attempt, counted from 1.
+// It doubles from Backoff up to [MaxBackoff], or stays at a longer Backoff.
+func (j *Job) RetryDelay(attempt int) time.Duration {
+	first := cmp.Or(j.Backoff, DefaultBackoff)
+	delay := first
+	for ; attempt > 1 && delay < MaxBackoff; attempt-- {
+		delay *= 2
+	}
+	return max(first, min(delay, MaxBackoff))
+}
+
+// Summary says in one line what the job does. It is safe to show: it holds no
+// environment, header or URL password.
+func (j *Job) Summary() string {
+	switch {
+	case j.Command != nil:
+		return j.Command.String()
+	case j.Request != nil:
+		return j.Request.String()
+	}
+	return "func " + j.FuncName()
+}
+
+// Validate reports the first thing wrong with j.
+func (j *Job) Validate() error {
+	if err := j.Key.Validate(); err != nil {
+		return err
+	}
+	if cause := j.flaw(); cause != "" {
+		return fmt.Errorf("%w job %s: %s", ErrInvalid, j.Key, cause)
+	}
+	return nil
+}
+
+func (j *Job) flaw() string {
+	switch {
+	case j.Timeout < 0 || j.Backoff < 0 || j.Overdue < 0 || j.Retries < 0:
+		return "timeout, retries, backoff and overdue cannot be negative"
+	case j.Command != nil && j.Request != nil:
+		return "it has both a command and an HTTP request"
+	case j.Command != nil:
+		return j.Command.flaw()
+	case j.Request != nil:
+		return j.Request.flaw()
+	}
+	return ""
+}
+
+// Data is what a job or a trigger hands to a run.
+type Data map[string]string
+
+// Merge returns the layers as one new map, later ones winning, or nil if all are empty.
+func Merge(layers ...Data) Data {
+	var merged Data
+	for _, layer := range layers {
+		if len(layer) == 0 {
+			continue
+		}
+		if merged == nil {
+			merged = make(Data, len(layer))
+		}
+		maps.Copy(merged, layer)
+	}
+	return merged
+}
+
+// A Source is the place in a file where something is defined. The zero Source
+// means that it was added by hand or by a program.
+type Source struct {
+	File string `json:"file"`
+	Line int    `json:"line,omitzero"`
+}
+
+// String returns "file:line".
+func (s Source) String() string {
+	if s.Line == 0 {
+		return s.File
+	}
+	return s.File + ":" + strconv.Itoa(s.Line)
+}

@@ -1,0 +1,47 @@
+package job
+
+// How much of a run's output is kept, in bytes. What lies between is dropped.
+const (
+	OutputHead = 64 << 10
+	OutputTail = 192 << 10
+)
+
+// Output is what is kept of all that a run wrote. The zero value is ready to use.
+type Output struct {
+	Head  []byte `json:"head,omitempty"`
+	Tail  []byte `json:"tail,omitempty"`
+	Total int64  `json:"total"` // bytes written, kept or not
+}
+
+// Write adds p, in bounded memory. It never fails.
+func (o *Output) Write(p []byte) (int, error) {
+	o.Total += int64(len(p))
+	toHead := min(len(p), OutputHead-len(o.Head))
+	o.Head = append(o.Head, p[:toHead]...)
+	o.Tail = lastBytes(append(o.Tail, lastBytes(p[toHead:])...))
+	return len(p), nil
+}
+
+func lastBytes(p []byte) []byte { return p[max(0, len(p)-OutputTail):] }
+
+// From returns a copy of the kept bytes at and after offset, up to the next gap.
+func (o *Output) From(offset int64) Chunk {
+	offset = min(max(offset, 0), o.Total)
+	part, start := o.Head, int64(0)
+	if offset >= int64(len(o.Head)) {
+		part, start = o.Tail, o.Total-int64(len(o.Tail))
+	}
+	return Chunk{
+		Data:    append([]byte(nil), part[max(0, offset-start):]...),
+		Skipped: max(0, start-offset),
+		Next:    start + int64(len(part)),
+	}
+}
+
+// A Chunk is a piece of a run's output.
+type Chunk struct {
+	Skipped int64  `json:"skipped,omitzero"` // bytes dropped just before Data
+	Data    []byte `json:"data,omitempty"`
+	Next    int64  `json:"next"`          // the offset to ask for next
+	Done    bool   `json:"done,omitzero"` // the run is over and nothing follows
+}

@@ -1,0 +1,81 @@
+package job
+
+import "time"
+
+// A RunID numbers a run, from 1. A scheduler's state never uses one twice.
+type RunID int64
+
+// An Outcome is how a run ended, or that it has not.
+type Outcome string
+
+// The outcomes.
+const (
+	Running     Outcome = "running"
+	OK          Outcome = "ok"
+	Failed      Outcome = "failed"
+	TimedOut    Outcome = "timeout"
+	Killed      Outcome = "killed"      // stopped on request
+	Vetoed      Outcome = "vetoed"      // a listener kept it from starting
+	Missed      Outcome = "missed"      // fires that were dropped, not a run at all
+	Interrupted Outcome = "interrupted" // cut short by a shutdown or a crash
+)
+
+// Bad reports whether the job started and did not get to the end well.
+func (o Outcome) Bad() bool {
+	return o == Failed || o == TimedOut || o == Killed || o == Interrupted
+}
+
+// An Origin says why a run exists, if not because its trigger came due.
+type Origin string
+
+// The origins.
+const (
+	Scheduled Origin = ""
+	Manual    Origin = "manual"
+	Retry     Origin = "retry"
+	Recovery  Origin = "recovery"
+)
+
+// A Run is one line of history: one attempt at a fire, or a count of fires
+// that were missed. Retries and recoveries keep the trigger and the scheduled
+// time of the fire that they repeat.
+type Run struct {
+	ID      RunID   `json:"id"`
+	Job     Key     `json:"job"`
+	Trigger Key     `json:"trigger"`
+	Origin  Origin  `json:"origin,omitzero"`
+	Attempt int     `json:"attempt"` // from 1; 0 for missed fires
+	Outcome Outcome `json:"outcome"`
+	Reason  string  `json:"reason,omitzero"` // the cause of any outcome but ok
+
+	// Scheduled is the slot that the run stands for, or the first slot missed.
+	Scheduled time.Time `json:"scheduled"`
+	// Started and Finished are both the time of recording for missed fires.
+	Started  time.Time `json:"started"`
+	Finished time.Time `json:"finished,omitzero"`
+	// Late is how long after it was due the run started. Jitter and backoff are not lateness.
+	Late time.Duration `json:"late,omitzero"`
+	// Missed counts the fires dropped, when Outcome is [Missed].
+	Missed int `json:"missed,omitzero"`
+
+	Node string `json:"node,omitzero"`
+	// Process identifies what the run started, so that it can be found after a crash.
+	Process string `json:"process,omitzero"`
+	// Exit is set when a command ran to its end.
+	Exit *Exit `json:"exit,omitzero"`
+}
+
+// Duration returns how long the run took, or zero if it is still going.
+func (r *Run) Duration() time.Duration {
+	if r.Finished.IsZero() {
+		return 0
+	}
+	return r.Finished.Sub(r.Started)
+}
+
+// Exit is how a command ended and what it used.
+type Exit struct {
+	Code       int           `json:"code"` // 128 plus the signal, if one ended it
+	CPU        time.Duration `json:"cpu,omitzero"`
+	PeakMemory int64         `json:"peak_memory,omitzero"` // bytes
+}
