@@ -1,0 +1,69 @@
+// Package journal makes a scheduler's changes durable, and keeps its history.
+//
+// A journal decides nothing: it records opaque state and typed runs, and gives
+// them back. The packages beneath this one do that on SQLite and PostgreSQL;
+// [Memory] keeps history only.
+package journal
+
+import (
+	"context"
+	"errors"
+
+	"github.com/belfry-scheduler/belfry/core/job"
+)
+
+// ErrNoRun is returned for a run that is not, or no longer, in history.
+var ErrNoRun = errors.New("no such run")
+
+// A Journal is a scheduler's storage. Commit is called by one goroutine at a
+// time. History and Output may be called at any time, and must not delay it.
+type Journal interface {
+	// Load returns every record, and every run whose outcome is still running.
+	Load(ctx context.Context) (*Batch, error)
+
+	// Commit makes all of b durable, or none of it, and keeps no reference to
+	// b's slices. After an error it is called again with the same batch, so
+	// committing a batch twice must be the same as committing it once.
+	Commit(ctx context.Context, b *Batch) error
+
+	// History returns the runs that match q, highest ID first.
+	History(ctx context.Context, q Query) ([]job.Run, error)
+
+	// Output returns what a run wrote: empty if nothing is kept, and [ErrNoRun]
+	// if the run is unknown.
+	Output(ctx context.Context, id job.RunID) (*job.Output, error)
+
+	Close() error
+}
+
+// A Batch is a set of writes.
+type Batch struct {
+	// Records are written by Kind and Key. No two in a batch share both.
+	Records []Record
+	// Runs are written by ID, in order: a later one replaces an earlier one.
+	Runs []job.Run
+	// Outputs belong to finished runs in Runs.
+	Outputs map[job.RunID]*job.Output
+}
+
+// A Record is one piece of the scheduler's state.
+type Record struct {
+	Kind  string
+	Key   string
+	Value []byte // JSON; nil deletes the record
+}
+
+// DefaultLimit is the page size of a [Query] that sets none.
+const DefaultLimit = 50
+
+// A Query picks a page of history. Every field that is set must match.
+type Query struct {
+	ID       job.RunID     `json:"id,omitzero"`
+	Job      job.Key       `json:"job,omitzero"`
+	Trigger  job.Key       `json:"trigger,omitzero"`
+	Group    string        `json:"group,omitzero"`     // the trigger's group
+	Name     string        `json:"name,omitzero"`      // the job's name, in any group
+	Outcomes []job.Outcome `json:"outcomes,omitempty"` // any of these
+	Before   job.RunID     `json:"before,omitzero"`    // lower IDs only, for paging
+	Limit    int           `json:"limit,omitzero"`
+}
