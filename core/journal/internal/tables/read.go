@@ -1,0 +1,81 @@
+package tables
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/journal"
+)
+
+// Load implements [journal.Journal.Load], from one snapshot.
+func Load(ctx context.Context, db *sql.DB) (*journal.Batch, error) {
+	tx, err := db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
+	if err != nil {
+		return nil, err
+	}
+	defer tx.Rollback() //nolint:errcheck // it only read
+
+	var b journal.Batch
+	b.Records, err = collect(ctx, tx, func(rows *sql.Rows) (r journal.Record, err error) {
+		err = rows.Scan(&r.Kind, &r.Key, &r.Value)
+		return r, err
+	}, `SELECT kind, key, value FROM records`)
+	if err != nil {
+		return nil, err
+	}
+	b.Runs, err = collect(ctx, tx, scanRun, `SELECT body FROM runs WHERE outcome <> 'ok' AND outcome = 'running' ORDER BY id`)
+	return &b, err
+}
+
+// History implements [journal.Journal.History].
+func History(ctx context.Context, db *sql.DB, q journal.Query) ([]job.Run, error) {
+	text, args := historySQL(q)
+	if text == "" {
+		return nil, nil
+	}
+	return collect(ctx, db, scanRun, text, args...)
+}
+
+// ReadOutput implements [journal.Journal.Output].
+func ReadOutput(ctx context.Context, db *sql.DB, id job.RunID) (*job.Output, error) {
+	var out job.Output
+	err := db.QueryRowContext(ctx,
+		`SELECT coalesce(total, 0), head, tail FROM runs LEFT JOIN outputs USING (id) WHERE id = $1`, int64(id),
+	).Scan(&out.Total, &out.Head, &out.Tail)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, fmt.Errorf("run %d: %w", id, journal.ErrNoRun)
+	}
+	return &out, err
+}
+
+func scanRun(rows *sql.Rows) (job.Run, error) {
+	var body sql.RawBytes
+	if err := rows.Scan(&body); err != nil {
+		return job.Run{}, err
+	}
+	return decode(body)
+}
+
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+func collect[T any](ctx context.Context, db querier, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
+	rows, err := db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		item, err := scan(rows)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, item)
+	}
+	return all, rows.Err()
+}

@@ -1,0 +1,132 @@
+package sqlite
+
+import (
+	"bytes"
+	"database/sql"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/journal"
+	"github.com/belfry-scheduler/belfry/core/journal/internal/tables"
+	"github.com/belfry-scheduler/belfry/core/journal/journaltest"
+)
+
+func backend(tb testing.TB) func(tables.Limits) (journal.Journal, error) {
+	path := filepath.Join(tb.TempDir(), "a #1 100%.db")
+	return func(limits tables.Limits) (journal.Journal, error) { return open(tb.Context(), path, limits) }
+}
+
+func TestJournal(t *testing.T)      { journaltest.Run(t, backend) }
+func BenchmarkCommit(b *testing.B)  { journaltest.BenchmarkCommit(b, backend) }
+func BenchmarkHistory(b *testing.B) { journaltest.BenchmarkHistory(b, backend) }
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func newJournal(t *testing.T) (j *Journal, path string) {
+	path = filepath.Join(t.TempDir(), "belfry.db")
+	j, err := Open(t.Context(), path)
+	check(t, err)
+	t.Cleanup(func() { j.Close() })
+	check(t, j.Commit(t.Context(), &journal.Batch{Records: []journal.Record{{Kind: "job", Key: "a", Value: []byte("1")}}}))
+	return j, path
+}
+
+func TestRefusesAndLeavesAlone(t *testing.T) {
+	execute := func(script string) func(*testing.T, string) {
+		return func(t *testing.T, path string) {
+			db, err := sql.Open("sqlite", path)
+			check(t, err)
+			defer db.Close()
+			_, err = db.Exec(script)
+			check(t, err)
+		}
+	}
+	rewrite := func(change func([]byte) []byte) func(*testing.T, string) {
+		return func(t *testing.T, path string) {
+			data, err := os.ReadFile(path)
+			check(t, err)
+			check(t, os.WriteFile(path, change(data), 0o600))
+		}
+	}
+	for name, test := range map[string]struct {
+		spoil func(*testing.T, string)
+		want  string
+	}{
+		"newer":       {execute("PRAGMA user_version = 99"), "newer belfry"},
+		"foreign":     {execute("PRAGMA application_id = 0; PRAGMA user_version = 0"), "another program"},
+		"text":        {rewrite(func([]byte) []byte { return []byte("my shopping list\n") }), "damaged"},
+		"truncated":   {rewrite(func(b []byte) []byte { return b[:len(b)/2] }), "damaged"},
+		"overwritten": {rewrite(func(b []byte) []byte { clear(b[4096:8192]); return b }), "damaged"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			j, path := newJournal(t)
+			check(t, j.Close())
+			test.spoil(t, path)
+			before, err := os.ReadFile(path)
+			check(t, err)
+			if _, err := Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), test.want) || !strings.Contains(err.Error(), path) {
+				t.Errorf("got %v, want the path and %q", err, test.want)
+			}
+			if after, _ := os.ReadFile(path); !bytes.Equal(before, after) {
+				t.Error("the file was changed")
+			}
+		})
+	}
+}
+
+func TestDurableAndPrivate(t *testing.T) {
+	j, path := newJournal(t)
+	var mode string
+	var synchronous int
+	check(t, j.writer.QueryRow("SELECT * FROM pragma_journal_mode, pragma_synchronous").Scan(&mode, &synchronous))
+	if mode != "wal" || synchronous != 2 {
+		t.Errorf("journal_mode %s, synchronous %d", mode, synchronous)
+	}
+	for _, suffix := range []string{"", "-wal", "-shm"} {
+		info, err := os.Stat(path + suffix)
+		check(t, err)
+		if runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
+			t.Errorf("%s has mode %v", info.Name(), info.Mode())
+		}
+	}
+}
+
+func TestCommitRecoversFromAFullDisk(t *testing.T) {
+	j, _ := newJournal(t)
+	_, err := j.writer.Exec("PRAGMA max_page_count = 20") // lasts as long as the connection
+	check(t, err)
+	b := &journal.Batch{
+		Records: []journal.Record{{Kind: "job", Key: "a"}},
+		Runs:    []job.Run{{ID: 1, Job: "a", Outcome: job.Running, Reason: strings.Repeat("x", 1<<20)}},
+	}
+	if err := j.Commit(t.Context(), b); err == nil {
+		t.Fatal("a commit outgrew the disk")
+	}
+	if state, err := j.Load(t.Context()); err != nil || len(state.Records) != 1 || len(state.Runs) != 0 {
+		t.Fatalf("the failed commit left a trace, or: %v", err)
+	}
+	check(t, j.Commit(t.Context(), b))
+	if state, err := j.Load(t.Context()); err != nil || len(state.Records) != 0 || len(state.Runs) != 1 {
+		t.Fatalf("the second commit is not all there, or: %v", err)
+	}
+}
+
+func TestAReaderDoesNotHoldUpACommit(t *testing.T) {
+	j, _ := newJournal(t)
+	rows, err := j.reader.Query("SELECT key FROM records")
+	check(t, err)
+	defer rows.Close()
+	check(t, j.Commit(t.Context(), &journal.Batch{Records: []journal.Record{{Kind: "job", Key: "a"}}}))
+	if !rows.Next() {
+		t.Errorf("the reader lost its snapshot: %v", rows.Err())
+	}
+}
