@@ -1,0 +1,65 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/belfry-scheduler/belfry/core"
+)
+
+// sentinels are the errors that keep their identity, by their names on the wire.
+var sentinels = map[string]error{
+	"invalid":     core.ErrInvalid,
+	"not-found":   core.ErrNotFound,
+	"exists":      core.ErrExists,
+	"never-fires": core.ErrNeverFires,
+	"in-use":      core.ErrInUse,
+	"owned":       core.ErrOwned,
+	"no-run":      core.ErrNoRun,
+	"journal":     core.ErrJournal,
+	"stopped":     core.ErrStopped,
+	"read-only":   ErrReadOnly,
+	"unsupported": errors.ErrUnsupported,
+	"canceled":    context.Canceled,
+	"deadline":    context.DeadlineExceeded,
+}
+
+// A carriedError is an error as it crosses a transport.
+type carriedError struct {
+	Text  string   `json:"text"`
+	Wraps []string `json:"wraps,omitempty"` // keys of sentinels
+}
+
+func (e *carriedError) Error() string { return e.Text }
+
+func (e *carriedError) Is(target error) bool {
+	return slices.ContainsFunc(e.Wraps, func(name string) bool { return errors.Is(sentinels[name], target) })
+}
+
+// Refusal returns the response that makes a call fail with err.
+func Refusal(err error) (response []byte) {
+	carried := &carriedError{Text: err.Error()}
+	for name, sentinel := range sentinels {
+		if errors.Is(err, sentinel) {
+			carried.Wraps = append(carried.Wraps, name)
+		}
+	}
+	response, _ = json.Marshal(reply[none]{Error: carried}) // strings always marshal
+	return response
+}
+
+// Refused returns the error that a response carries, or nil, without reading a
+// result. It lets a transport take a call elsewhere after [core.ErrStopped].
+func Refused(response []byte) error {
+	if !bytes.HasPrefix(response, []byte(`{"error":{`)) {
+		return nil
+	}
+	var r reply[none]
+	if err := json.Unmarshal(response, &r); err != nil {
+		return err
+	}
+	return r.Error
+}
