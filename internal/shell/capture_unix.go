@@ -1,0 +1,132 @@
+//go:build unix
+
+package shell
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// maxPipeSize is the most that a pipe holds, and so the most that a command can
+// have left unread when it exits.
+const maxPipeSize = 1 << 20
+
+// keeperScript waits for its stdin to close, and then reads descriptor 3 to the end.
+const keeperScript = "read _; exec cat <&3"
+
+var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
+// A capture copies a command's stdout and stderr, which share one pipe.
+//
+// Writing to a pipe that has no reader kills the writer. So a command that
+// lasts, or leaves something in the background, gets a keeper: a small process
+// that holds the pipe too, and drains it once the scheduler lets go or dies.
+type capture struct {
+	pipe   *os.File
+	output io.Writer
+	ended  chan bool // whether the copy reached the end of the pipe
+
+	keeper   *exec.Cmd
+	lifeline io.Closer // the keeper's stdin
+}
+
+func startCaptured(cmd *exec.Cmd, who *account, output io.Writer) (*capture, error) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
+	if who.switched {
+		_ = w.Chown(int(who.uid), int(who.gid)) // lets it open /dev/stderr, where pipes have owners
+	}
+	cmd.Stdout, cmd.Stderr = w, w
+	if err := cmd.Start(); err != nil {
+		r.Close()
+		return nil, err
+	}
+	c := &capture{pipe: r, output: output, ended: make(chan bool, 1)}
+	go func() { c.ended <- c.copy() }()
+	return c, nil
+}
+
+// copy reads until the pipe's end, which it reports, or until its deadline.
+func (c *capture) copy() (ended bool) {
+	buffer := buffers.Get().(*[32 << 10]byte)
+	defer buffers.Put(buffer)
+	conn, err := c.pipe.SyscallConn()
+	if err != nil {
+		return false
+	}
+	for !ended && err == nil {
+		err = conn.Read(func(fd uintptr) bool {
+			var more bool
+			more, ended = c.copyReady(int(fd), buffer[:])
+			return more || ended
+		})
+	}
+	if !ended { // on a busy machine the deadline can pass with output unread
+		_ = conn.Control(func(fd uintptr) { _, ended = c.copyReady(int(fd), buffer[:]) })
+	}
+	return ended
+}
+
+// copyReady copies up to one pipeful without waiting. It asks before each read
+// because the pipe is in blocking mode once it is shared with a keeper.
+func (c *capture) copyReady(fd int, buffer []byte) (more, ended bool) {
+	for left := maxPipeSize; left > 0; {
+		n, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+		if n == 0 && err == nil {
+			return false, false
+		}
+		if err == nil {
+			n, err = unix.Read(fd, buffer)
+		}
+		switch {
+		case errors.Is(err, unix.EINTR):
+			continue
+		case err != nil || n == 0:
+			return false, err == nil
+		}
+		_, _ = c.output.Write(buffer[:n]) // the command must not stall, whatever becomes of its output
+		left -= n
+	}
+	return true, false
+}
+
+// protect starts the keeper, if there is none yet. The run does not depend on
+// it, so a system that cannot start one goes without.
+func (c *capture) protect() {
+	if c.keeper != nil {
+		return
+	}
+	c.keeper = &exec.Cmd{
+		Path:        defaultShell,
+		Args:        []string{"sh", "-c", keeperScript, "belfry-output-keeper"},
+		Env:         []string{"PATH=" + cronPath + ":" + os.Getenv("PATH")},
+		Dir:         "/",
+		ExtraFiles:  []*os.File{c.pipe},
+		SysProcAttr: isolated(&account{}),
+	}
+	if lifeline, err := c.keeper.StdinPipe(); err == nil && c.keeper.Start() == nil {
+		c.lifeline = lifeline
+	}
+}
+
+// finish takes the last of the output, and leaves the pipe to the keeper.
+func (c *capture) finish() {
+	_ = c.pipe.SetReadDeadline(time.Now().Add(linger)) // cannot fail on an open pipe
+	if ended := <-c.ended; !ended {
+		c.protect()
+	}
+	c.pipe.Close()
+	if c.lifeline != nil {
+		c.lifeline.Close()
+		go func() { _ = c.keeper.Wait() }()
+	}
+}

@@ -1,0 +1,112 @@
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/belfry-scheduler/belfry/core/job"
+)
+
+// cronPath is the PATH of a command with a clean environment.
+const cronPath = "/usr/bin:/bin"
+
+// prepare works out the program, environment and folder of a command.
+func prepare(c *job.Command, who *account, vars map[string]string) (*exec.Cmd, error) {
+	env, err := environment(c, who, vars)
+	if err != nil {
+		return nil, err
+	}
+	cmd := &exec.Cmd{Args: c.Args, Env: env, Dir: c.Dir, SysProcAttr: isolated(who), WaitDelay: linger}
+	if len(c.Args) == 0 {
+		setLine(cmd, c.Shell, c.Line)
+	}
+	if cmd.Path, err = findProgram(cmd.Args[0], lookup(env, "PATH")); err != nil {
+		return nil, err
+	}
+	if c.Dir == "~" || strings.HasPrefix(c.Dir, "~/") {
+		home := lookup(env, "HOME")
+		if home == "" {
+			home = who.home
+		}
+		cmd.Dir = home + c.Dir[1:]
+	}
+	if c.Stdin != "" {
+		cmd.Stdin = strings.NewReader(c.Stdin)
+	}
+	return cmd, nil
+}
+
+// environment lists a command's variables. Of two with one name, the later counts.
+func environment(c *job.Command, who *account, vars map[string]string) ([]string, error) {
+	var env []string
+	if c.CleanEnv {
+		env = []string{"SHELL=" + defaultShell, "PATH=" + cronPath}
+	} else {
+		// BELFRY_STATE may hold a database's password.
+		env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "BELFRY_STATE=") })
+	}
+	if c.CleanEnv || c.User != "" {
+		env = append(env, "HOME="+who.home, "LOGNAME="+who.name, "USER="+who.name)
+	}
+	for _, layer := range [...]map[string]string{c.Env, vars} {
+		for name, value := range layer {
+			if name == "" || strings.ContainsAny(name, "=\x00") || strings.Contains(value, "\x00") {
+				name, _, _ = strings.Cut(name, "=")
+				return nil, fmt.Errorf("variable %q: a name cannot be empty or hold =, nor a value a NUL", name)
+			}
+			env = append(env, name+"="+value)
+		}
+	}
+	return env, nil
+}
+
+func lookup(env []string, name string) string {
+	for _, v := range slices.Backward(env) {
+		if n, value, _ := strings.Cut(v, "="); sameVariable(n, name) {
+			return value
+		}
+	}
+	return ""
+}
+
+// findProgram searches the command's PATH, where os/exec would search ours.
+func findProgram(name, path string) (string, error) {
+	if filepath.Base(name) != name {
+		return name, nil
+	}
+	if path == "" {
+		path = cronPath
+	}
+	for _, dir := range filepath.SplitList(path) {
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		if found, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+			return found, nil
+		}
+	}
+	return "", fmt.Errorf("cannot start %s: not found in PATH", name)
+}
+
+// startError names the cause, which the system reports alike for a missing
+// folder and a missing program.
+func startError(cmd *exec.Cmd, err error) error {
+	if cmd.Dir != "" {
+		if _, dirErr := os.Stat(cmd.Dir + "/."); dirErr != nil {
+			return fmt.Errorf("cannot enter %s: %w", cmd.Dir, errors.Unwrap(dirErr))
+		}
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if cmd.Dir != "" && errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("cannot start %s in %s: %w", cmd.Args[0], cmd.Dir, err)
+	}
+	return fmt.Errorf("cannot start %s: %w", cmd.Args[0], err)
+}

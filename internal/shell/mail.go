@@ -1,0 +1,83 @@
+package shell
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"mime"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/internal/human"
+)
+
+// mailTimeout bounds how long sendmail may hold up the end of a run.
+const mailTimeout = 30 * time.Second
+
+// mail sends a run's output as cron does: through sendmail, as the command's
+// user. Mail that cannot be sent is logged, and does not fail the run.
+func (r *Runner) mail(ctx context.Context, x *job.Execution, output *job.Output, failure error) {
+	sendmail := r.findSendmail()
+	if sendmail == "" {
+		r.noSendmail.Do(func() {
+			r.logger.Warn("there is no sendmail, so output is not mailed; `belfry logs` shows it")
+		})
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), mailTimeout)
+	defer cancel()
+	var said job.Output
+	err := Exec(ctx, &job.Command{
+		Args:  []string{sendmail, "-i", "-t"}, // with -t, no address can be taken for an option
+		User:  x.Job.Command.User,
+		Dir:   "/",
+		Stdin: compose(x, output, failure),
+	}, nil, &said)
+	if err != nil {
+		r.logger.Warn("cannot mail a run's output", "job", x.Job.Key.String(), "run", x.ID,
+			"error", err, "sendmail", fmt.Sprintf("%.200s", human.Clean(string(said.Head))))
+	}
+}
+
+func (r *Runner) findSendmail() string {
+	for _, name := range r.sendmailPaths {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+func compose(x *job.Execution, output *job.Output, failure error) string {
+	command := x.Job.Command
+	owner := cmp.Or(command.User, ownAccount().name)
+	host, _ := os.Hostname()
+	subject := fmt.Sprintf("belfry <%s@%s> %.100s", owner, host, x.Job.Key)
+	if failure != nil {
+		subject += fmt.Sprintf(": %.60s", failure)
+	}
+
+	var letter strings.Builder
+	header := func(name, value string) { fmt.Fprintf(&letter, "%s: %s\n", name, human.Clean(value)) }
+	header("From", cmp.Or(command.Env["MAILFROM"], owner))
+	header("To", cmp.Or(command.Mail.To, owner))
+	header("Subject", mime.BEncoding.Encode("utf-8", human.Clean(subject)))
+	header("Date", time.Now().Format(time.RFC1123Z))
+	header("Auto-Submitted", "auto-generated")
+	header("MIME-Version", "1.0")
+	header("Content-Type", "text/plain; charset=utf-8")
+	header("Content-Transfer-Encoding", "8bit")
+	letter.WriteByte('\n')
+	for offset := int64(0); offset < output.Total; {
+		chunk := output.From(offset)
+		if chunk.Skipped > 0 {
+			fmt.Fprintf(&letter, "\n[%s left out]\n", human.Bytes(chunk.Skipped))
+		}
+		letter.Write(chunk.Data)
+		offset = chunk.Next
+	}
+	return letter.String()
+}

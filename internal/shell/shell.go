@@ -1,0 +1,116 @@
+// Package shell runs commands as jobs.
+//
+// A command gets a session, and so a process group, of its own and no terminal.
+// Its run ends when it exits: what it leaves in the background lives on, as
+// under cron. A run that is cancelled ends only when every process of the
+// session has. A command outlives a scheduler that dies, and [Runner.Adopt]
+// finds it again. No process is signalled unless it is known to be the run's.
+package shell
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core/job"
+)
+
+// markVariable lets the processes of a run be recognised by their environment.
+const markVariable = "BELFRY_RUN_MARK"
+
+// Options configure a [Runner].
+type Options struct {
+	// State identifies the scheduler's state, for instance by its path. It must
+	// be the same after a restart. Commands see only a hash of it.
+	State string
+	// Logger hears of mail that cannot be sent and of commands that survived a
+	// crash. Nil is [slog.Default].
+	Logger *slog.Logger
+}
+
+// A Runner runs the commands of one scheduler. It is safe for concurrent use.
+type Runner struct {
+	state  string
+	logger *slog.Logger
+
+	sendmailPaths []string
+	noSendmail    sync.Once
+}
+
+// New returns a Runner.
+func New(opts Options) *Runner {
+	return &Runner{
+		state:         opts.State,
+		logger:        cmp.Or(opts.Logger, slog.Default()),
+		sendmailPaths: []string{"sendmail", "/usr/sbin/sendmail", "/usr/lib/sendmail"},
+	}
+}
+
+// Run is the [job.Func] for jobs that have a [job.Command].
+func (r *Runner) Run(ctx context.Context, x job.Execution) error {
+	command := x.Job.Command
+	if command == nil {
+		return errors.New("the job has no command")
+	}
+	var (
+		output io.Writer = x.Recorder
+		letter job.Output
+	)
+	if command.Mail != nil {
+		output = io.MultiWriter(output, &letter)
+	}
+	p, err := start(ctx, command, r.variables(&x), output)
+	if err != nil {
+		return err
+	}
+	if id, ok := identify(p.cmd.Process.Pid); ok {
+		x.Spawned(id.String())
+	}
+	exit, err := p.wait(ctx)
+	x.Exited(exit)
+	if letter.Total > 0 && (err != nil || !command.Mail.FailureOnly) {
+		r.mail(ctx, &x, &letter, err)
+	}
+	return err
+}
+
+// Exec runs a command that is no job, in the same way, with vars added to its
+// environment.
+func Exec(ctx context.Context, command *job.Command, vars map[string]string, output io.Writer) error {
+	p, err := start(ctx, command, vars, output)
+	if err != nil {
+		return err
+	}
+	_, err = p.wait(ctx)
+	return err
+}
+
+// variables returns what a run adds to its command's environment.
+func (r *Runner) variables(x *job.Execution) map[string]string {
+	vars := make(map[string]string, len(x.Data)+6)
+	maps.Copy(vars, x.Data)
+	maps.DeleteFunc(vars, func(name, _ string) bool { return strings.HasPrefix(name, "BELFRY_") })
+	vars["BELFRY_JOB"] = x.Job.Key.String()
+	vars["BELFRY_TRIGGER"] = x.Trigger.String()
+	vars["BELFRY_RUN_ID"] = strconv.FormatInt(int64(x.ID), 10)
+	vars["BELFRY_SCHEDULED_TIME"] = x.Scheduled.Format(time.RFC3339Nano)
+	vars["BELFRY_ATTEMPT"] = strconv.Itoa(x.Attempt)
+	vars[markVariable] = r.mark(x.ID, x.Scheduled)
+	return vars
+}
+
+// mark tells a run from every other on the machine. The time is part of it
+// because a state that is deleted and made again counts its runs from 1.
+func (r *Runner) mark(id job.RunID, scheduled time.Time) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d %d %s", id, scheduled.Unix(), r.state))
+	return fmt.Sprintf("%x", sum[:12])
+}

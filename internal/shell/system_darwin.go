@@ -1,0 +1,63 @@
+package shell
+
+import (
+	"os"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// stateZombie is SZOMB of <sys/proc.h>.
+const stateZombie = 5
+
+func readBootID() string {
+	id, _ := unix.Sysctl("kern.bootsessionuuid")
+	return id
+}
+
+// processes yields the process table.
+func processes(yield func(entry) bool) {
+	table, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	for i := range table {
+		if table[i].Proc.P_pid > 0 && !yield(entryOf(&table[i])) {
+			return
+		}
+	}
+}
+
+func findProcess(pid int) (entry, bool) {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil || pid <= 0 {
+		return entry{}, false
+	}
+	return entryOf(info), true
+}
+
+func entryOf(info *unix.KinfoProc) entry {
+	pid := int(info.Proc.P_pid)
+	session, _ := unix.Getsid(pid)
+	return entry{
+		pid:     pid,
+		group:   int(info.Eproc.Pgid),
+		session: session,
+		started: info.Proc.P_starttime.Nano(),
+		dead:    info.Proc.P_stat == stateZombie,
+	}
+}
+
+// environOf returns a process's environment, after its arguments.
+func environOf(pid int) []string {
+	block, _ := unix.SysctlRaw("kern.procargs2", pid)
+	return strings.Split(string(block), "\x00")
+}
+
+func peakAtExit(state *os.ProcessState) int64 {
+	if usage, ok := state.SysUsage().(*syscall.Rusage); ok {
+		return usage.Maxrss
+	}
+	return 0
+}
+
+// peakSoFar is not needed where the figure at exit is the command's own.
+func peakSoFar(int) int64 { return 0 }

@@ -1,0 +1,113 @@
+package shell
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+// The fields of /proc/PID/stat that follow the program's name; see proc_pid_stat(5).
+const (
+	statState   = 0
+	statGroup   = 2
+	statSession = 3
+	statThreads = 17
+	statStarted = 19
+)
+
+func readBootID() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return string(bytes.TrimSpace(id))
+}
+
+func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
+
+// processes yields the process table.
+func processes(yield func(entry) bool) {
+	for _, pid := range numberedFiles("/proc") {
+		if e, ok := findProcess(pid); ok && !yield(e) {
+			return
+		}
+	}
+}
+
+func numberedFiles(dir string) []int {
+	files, _ := os.ReadDir(dir)
+	var numbers []int
+	for _, file := range files {
+		if n, err := strconv.Atoi(file.Name()); err == nil {
+			numbers = append(numbers, n)
+		}
+	}
+	return numbers
+}
+
+func findProcess(pid int) (entry, bool) {
+	// Every start comes here, and os.ReadFile makes three times the system calls.
+	fd, err := syscall.Open(procPath(pid, "stat"), syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return entry{}, false
+	}
+	defer syscall.Close(fd)
+	var stat [1024]byte
+	n, err := syscall.Read(fd, stat[:])
+	if err != nil {
+		return entry{}, false
+	}
+	return parseStat(pid, string(stat[:n]))
+}
+
+func parseStat(pid int, stat string) (entry, bool) {
+	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:]) // the name may hold anything
+	if len(fields) <= statStarted {
+		return entry{}, false
+	}
+	e := entry{pid: pid}
+	e.group, _ = strconv.Atoi(fields[statGroup])
+	e.session, _ = strconv.Atoi(fields[statSession])
+	e.started, _ = strconv.ParseInt(fields[statStarted], 10, 64)
+	// A process whose first thread has ended looks like a zombie while the others work on.
+	threads, _ := strconv.Atoi(fields[statThreads])
+	e.dead = (fields[statState] == "Z" || fields[statState] == "X") && threads <= 1
+	return e, true
+}
+
+func environOf(pid int) []string {
+	environ, _ := os.ReadFile(procPath(pid, "environ"))
+	return strings.Split(string(environ), "\x00")
+}
+
+// peakAtExit returns the kernel's figure for the largest process of a command,
+// or 0 if that may be the scheduler's own: a child begins in its parent's
+// memory, and keeps that high-water mark through exec.
+func peakAtExit(state *os.ProcessState) int64 {
+	var own syscall.Rusage
+	usage, ok := state.SysUsage().(*syscall.Rusage)
+	if !ok || syscall.Getrusage(syscall.RUSAGE_SELF, &own) != nil {
+		return 0
+	}
+	if usage.Maxrss <= own.Maxrss+own.Maxrss/4 { // the kernel's counters are approximate
+		return 0
+	}
+	return int64(usage.Maxrss) << 10 //nolint:unconvert // 32 bits on some systems
+}
+
+// peakSoFar returns the most memory that a process, or any one of its living
+// descendants, has used since it loaded its program.
+func peakSoFar(pid int) int64 {
+	status, _ := os.ReadFile(procPath(pid, "status"))
+	_, rest, _ := strings.Cut(string(status), "\nVmHWM:")
+	kib, _, _ := strings.Cut(rest, "kB")
+	peak, _ := strconv.ParseInt(strings.TrimSpace(kib), 10, 64)
+	peak <<= 10
+	for _, thread := range numberedFiles(procPath(pid, "task")) {
+		children, _ := os.ReadFile(procPath(pid, "task/"+strconv.Itoa(thread)+"/children"))
+		for field := range strings.FieldsSeq(string(children)) {
+			child, _ := strconv.Atoi(field)
+			peak = max(peak, peakSoFar(child))
+		}
+	}
+	return peak
+}

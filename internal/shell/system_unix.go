@@ -1,0 +1,45 @@
+//go:build unix
+
+package shell
+
+import (
+	"cmp"
+	"os/exec"
+	"syscall"
+)
+
+const defaultShell = "/bin/sh"
+
+func setLine(cmd *exec.Cmd, shell, line string) {
+	cmd.Args = []string{cmp.Or(shell, defaultShell), "-c", line}
+}
+
+func sameVariable(a, b string) bool { return a == b }
+
+// isolated starts a process in a new session, which has no terminal to read,
+// write or take signals from.
+func isolated(who *account) *syscall.SysProcAttr {
+	attr := &syscall.SysProcAttr{Setsid: true}
+	if who.switched {
+		attr.Credential = &syscall.Credential{Uid: who.uid, Gid: who.gid, Groups: who.groups}
+	}
+	return attr
+}
+
+// terminate also wakes stopped members, which could not otherwise act on it.
+func (s *session) terminate() { s.signal(syscall.SIGTERM, syscall.SIGCONT) }
+
+func (s *session) kill() { s.signal(syscall.SIGKILL) }
+
+// signal goes by process group, which no member escapes by forking.
+func (s *session) signal(signals ...syscall.Signal) {
+	groups := map[int]bool{s.id: true}
+	for _, e := range s.members() {
+		groups[e.group] = true
+	}
+	for group := range groups {
+		for _, signal := range signals {
+			_ = syscall.Kill(-group, signal) // it may be gone; if it is out of reach, it is waited for
+		}
+	}
+}
