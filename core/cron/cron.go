@@ -1,0 +1,67 @@
+// Package cron turns a cron expression into instants and into English.
+//
+// The number of fields tells the dialect. Five fields, or a word such as @daily,
+// are cron's: minute, hour, day, month and weekday, where 0 and 7 are Sunday. Six
+// or seven are Quartz's: seconds come first, a year may follow, and 1 is Sunday.
+//
+// Across a change of daylight saving, an expression that matches all 24 hours
+// follows elapsed time. Any other fires on the first pass of a repeated time, and
+// once, as the gap ends, for the times that are skipped. Nothing fires after 2099.
+package cron
+
+import (
+	"cmp"
+	"fmt"
+	"hash/maphash"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// MaxLength is the longest expression, in bytes.
+const MaxLength = 2048
+
+// An Expr is a parsed expression in a zone. It is safe for concurrent use.
+type Expr struct {
+	source
+	pattern
+	recent [2]atomic.Uint64 // answers of NextUnix, newest first
+}
+
+type source struct {
+	text string
+	zone *time.Location
+}
+
+var exprs cache[Expr]
+
+// Parse reads an expression whose times are in zone; nil is [time.Local]. An
+// error names the field at fault. Recent parses are shared, so asking again
+// costs no memory.
+//
+// A five-field expression that can never fire is an error. Quartz takes such
+// expressions, so in its dialect they parse, with a warning and no next time.
+func Parse(expr string, zone *time.Location) (*Expr, error) {
+	if len(expr) > MaxLength {
+		return nil, fmt.Errorf("cron expression %.40q…: longer than %d bytes", expr, MaxLength)
+	}
+	zone = cmp.Or(zone, time.Local)
+	hash := maphash.String(seed, expr) ^ maphash.Comparable(seed, zone)
+	if e := exprs.find(hash, func(e *Expr) bool { return e.zone == zone && e.text == expr }); e != nil {
+		return e, nil
+	}
+	var p parser
+	if err := p.parse(expr); err != nil {
+		return nil, fmt.Errorf("cron expression %.80q: %w", strings.Clone(expr), err)
+	}
+	// The clone lets go of the file that the text was cut from.
+	e := &Expr{source: source{strings.Clone(expr), zone}, pattern: p.pattern}
+	exprs.add(hash, e)
+	return e, nil
+}
+
+// String returns the expression as it was typed.
+func (e *Expr) String() string { return e.text }
+
+// Zone returns the zone that the expression's times are in.
+func (e *Expr) Zone() *time.Location { return e.zone }

@@ -1,0 +1,254 @@
+package cron
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/belfry-scheduler/belfry/internal/human"
+)
+
+var words = map[string]string{
+	"@yearly":   "0 0 1 1 *",
+	"@annually": "0 0 1 1 *",
+	"@monthly":  "0 0 1 * *",
+	"@weekly":   "0 0 * * 0",
+	"@daily":    "0 0 * * *",
+	"@midnight": "0 0 * * *",
+	"@hourly":   "0 * * * *",
+}
+
+// The positions of the seven fields that both dialects are rewritten to.
+const (
+	atSecond = iota
+	atMinute
+	atHour
+	atMonthday
+	atMonth
+	atWeekday
+	atYear
+	fieldCount
+)
+
+var errNever = errors.New("it never fires: no date matches its day and month")
+
+// A parser builds a pattern from text.
+type parser struct {
+	pattern
+	// onStep, if set, is shown every term that has a step.
+	onStep func(f *field, text string, t term)
+}
+
+func (p *parser) parse(text string) error {
+	if word := strings.TrimSpace(text); strings.HasPrefix(word, "@") {
+		if text = words[strings.ToLower(word)]; text == "" {
+			return unknownWord(word)
+		}
+	}
+	fields, n := [fieldCount]string{atYear: "*"}, 0
+	for text := range strings.FieldsSeq(text) {
+		if n < fieldCount {
+			fields[n] = text
+		}
+		n++
+	}
+	switch n {
+	case 5:
+		copy(fields[atMinute:], fields[:n])
+		fields[atSecond] = "0"
+	case 6, 7:
+		p.quartz = true
+	default:
+		return fmt.Errorf("it has %s; cron has 5 (minute hour day month weekday), and Quartz 6 or 7, with seconds first",
+			human.Count(n, "field"))
+	}
+
+	err := cmp.Or(
+		p.parseSet(secondField, fields[atSecond], &p.seconds),
+		p.parseSet(minuteField, fields[atMinute], &p.minutes),
+		p.parseSet(hourField, fields[atHour], &p.hours),
+		p.parseSet(monthField, fields[atMonth], &p.months),
+		p.parseYears(fields[atYear]),
+	)
+	if err != nil {
+		return err
+	}
+	if n == 6 && fields[atMonthday] == "*" && hasNumericDay(fields[atWeekday]) {
+		return p.ambiguity(fields)
+	}
+	if err := p.parseDays(fields[atMonthday], fields[atWeekday]); err != nil {
+		return err
+	}
+	if !p.quartz && !p.everMatches() {
+		return errNever
+	}
+	return nil
+}
+
+func unknownWord(word string) error {
+	known := slices.Sorted(maps.Keys(words))
+	if near := human.Suggest(word, known); near != "" {
+		return fmt.Errorf("unknown word; did you mean %s?", near)
+	}
+	return fmt.Errorf("unknown word; the words are %s", strings.Join(known, ", "))
+}
+
+// parseList calls add with each value of a comma-separated list, unwrapped.
+func (p *parser) parseList(f *field, list string, add func(v int)) error {
+	for text := range strings.SplitSeq(list, ",") {
+		t, err := f.term(text)
+		if err != nil {
+			return f.blame(err)
+		}
+		if size := f.max - f.min + 1; p.quartz && t.step > size {
+			return f.blame(fmt.Errorf("the step %d is larger than the field, which has %d values", t.step, size))
+		}
+		if p.onStep != nil && t.step > 1 {
+			p.onStep(f, text, t)
+		}
+		for v := t.first; v <= t.last; v += t.step {
+			add(v)
+		}
+	}
+	return nil
+}
+
+func (p *parser) parseSet(f *field, list string, s *set) error {
+	if list == "*" {
+		*s = f.all()
+		return nil
+	}
+	return p.parseList(f, list, func(v int) { *s |= 1 << f.wrap(v) })
+}
+
+func (p *parser) parseYears(list string) error {
+	if list == "*" {
+		return nil
+	}
+	p.years = new(yearSet)
+	return p.parseList(yearField, list, func(v int) { p.years[v-firstYear] = true })
+}
+
+func (p *parser) parseDays(monthday, weekday string) error {
+	weekdayField := cronWeekdayField
+	if p.quartz {
+		weekdayField = quartzWeekdayField
+	}
+	monthdays, monthdayErr := p.parseMonthdays(monthday)
+	weekdays, weekdayErr := p.parseWeekdays(weekdayField, weekday)
+	switch err := cmp.Or(monthdayErr, weekdayErr); {
+	case err != nil:
+		return err
+	case !p.quartz:
+		p.eitherDay = !strings.ContainsAny(monthday[:1]+weekday[:1], "*?")
+	case monthday == "?" && weekday == "?":
+		return errors.New("day of month and day of week: only one of them may be ?")
+	case !isAny(monthday) && !isAny(weekday):
+		return errors.New("day of month and day of week: with seconds, only one of them may be set; write ? for the other")
+	}
+	p.monthdays, p.weekdays = monthdays.table(), weekdays.table()
+	return nil
+}
+
+func isAny(day string) bool { return day == "*" || day == "?" }
+
+func (p *parser) parseMonthdays(text string) (rule dayRule, err error) {
+	if isAny(text) {
+		return dayRule{}, nil
+	}
+	text = strings.ToUpper(text)
+	if !strings.ContainsAny(text, "LW") {
+		rule.kind = onMonthdays
+		err = p.parseSet(monthdayField, text, &rule.days)
+		return rule, err
+	}
+	day, workday := strings.CutSuffix(text, "W")
+	rule = dayRule{kind: beforeLastDay, workday: workday}
+	switch offset, fromLast := strings.CutPrefix(day, "L-"); {
+	case strings.Contains(text, ","):
+		err = errors.New("L and W cannot be part of a list")
+	case day == "L":
+	case fromLast:
+		var ok bool
+		if rule.n, ok = number(offset); !ok || rule.n > 30 {
+			err = fmt.Errorf("%.20q must count from 0 to 30 days before the last", text)
+		}
+	default:
+		var v int
+		v, err = monthdayField.value(day)
+		rule.kind, rule.days = onMonthdays, 1<<v
+	}
+	return rule, monthdayField.blame(err)
+}
+
+func (p *parser) parseWeekdays(f *field, text string) (rule dayRule, err error) {
+	if isAny(text) {
+		return dayRule{}, nil
+	}
+	text = strings.ToUpper(text)
+	day, nth, numbered := strings.Cut(text, "#")
+	switch {
+	case text == "L":
+		return dayRule{kind: onWeekdays, days: 1 << 6}, nil
+	case !numbered && !strings.Contains(text, "L"):
+		err = p.parseSet(f, text, &rule.days)
+		return dayRule{kind: onWeekdays, days: rule.days >> f.min}, err
+	case strings.Contains(text, ","):
+		return rule, f.blame(errors.New("L and # cannot be part of a list"))
+	case numbered:
+		n, ok := number(nth)
+		if !ok || n < 1 || n > 5 {
+			return rule, f.blame(fmt.Errorf("the number after # in %.20q must be from 1 to 5", text))
+		}
+		rule = dayRule{kind: onNthWeekday, n: n}
+	default:
+		day, rule.kind = strings.TrimSuffix(text, "L"), onLastWeekday
+	}
+	v, err := f.value(day)
+	if err != nil {
+		return rule, f.blame(err)
+	}
+	rule.days = 1 << (f.wrap(v) - f.min)
+	return rule, nil
+}
+
+// hasNumericDay reports whether a weekday field gives any day as a number.
+func hasNumericDay(list string) bool {
+	for text := range strings.SplitSeq(list, ",") {
+		if end := strings.IndexAny(text, "/#"); end >= 0 {
+			text = text[:end]
+		}
+		if strings.ContainsAny(text, "0123456789") {
+			return true
+		}
+	}
+	return false
+}
+
+// ambiguity explains why six fields with a numeric weekday are refused, and
+// spells out each reading.
+func (p *parser) ambiguity(fields [fieldCount]string) error {
+	fields[atMonthday] = "?"
+	var readings []string
+	var err error
+	for _, reading := range []struct {
+		field *field
+		who   string
+	}{
+		{cronWeekdayField, "0 is Sunday (Spring, robfig/cron)"},
+		{quartzWeekdayField, "1 is Sunday (Quartz)"},
+	} {
+		var rule dayRule
+		if rule, err = p.parseWeekdays(reading.field, fields[atWeekday]); err == nil {
+			spelling := strings.Join(fields[:atWeekday], " ") + " " + rule.spell()
+			readings = append(readings, fmt.Sprintf("%q if %s", spelling, reading.who))
+		}
+	}
+	if readings == nil {
+		return err
+	}
+	return fmt.Errorf("day of week: a number is ambiguous in six fields; write %s", strings.Join(readings, ", or "))
+}

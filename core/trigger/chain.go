@@ -1,0 +1,188 @@
+package trigger
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core/cron"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/internal/wall"
+)
+
+const (
+	// MaxChain is how many calendars a chain may have.
+	MaxChain = 32
+	// maxStretches is how many excluded stretches in a row a search jumps before
+	// it gives up. It is enough for several a day up to the calendars' end.
+	maxStretches = 200_000
+
+	// calendarStart, in 2000, is where the search for an included time begins.
+	calendarStart = 946684800 * second
+	// calendarEnd is the start of 2100, where cron expressions end. Calendars
+	// exclude all that follows, rather than let through what they cannot judge.
+	calendarEnd = 4102444800 * second
+)
+
+// A Chain is a calendar with its bases, compiled. It is immutable. The zero Chain
+// excludes nothing.
+type Chain struct{ layers *layer }
+
+// A layer is one calendar of a chain.
+type layer struct {
+	base             *layer
+	zone             *time.Location
+	dates            map[Date]bool
+	monthdays        uint32
+	weekdays         weekdays
+	between, outside Hours // zero if unset
+	expr             *cron.Expr
+}
+
+// NewChain compiles the named calendar and its bases. The empty name gives the
+// zero Chain. It refuses, wrapping [job.ErrInvalid], a calendar that is unknown or
+// invalid, that is its own base, or that excludes everything.
+func NewChain(name string, lookup func(name string) (*Calendar, bool)) (Chain, error) {
+	refuse := func(cause string) (Chain, error) {
+		return Chain{}, fmt.Errorf("%w calendar %.60q: %s", job.ErrInvalid, name, cause)
+	}
+	var chain Chain
+	var seen []string
+	for next := name; next != ""; {
+		c, ok := lookup(next)
+		switch {
+		case !ok && next == name:
+			return refuse("it is not defined")
+		case !ok:
+			return refuse(fmt.Sprintf("its base %.60q is not defined", next))
+		case slices.Contains(seen, next):
+			return refuse("its bases form a cycle: " + strings.Join(append(seen, next), " -> "))
+		case len(seen) == MaxChain:
+			return refuse(fmt.Sprintf("it chains more than %d calendars", MaxChain))
+		}
+		if err := c.flaw(); err != nil {
+			return Chain{}, fmt.Errorf("%w calendar %.60q: %w", job.ErrInvalid, next, err)
+		}
+		chain.layers, seen, next = compile(c, chain.layers), append(seen, next), c.Base
+	}
+	anyInstant := Series{Trigger: &Trigger{Schedule: interval(1)}, Calendars: chain}
+	if anyInstant.slot(calendarStart, calendarStart, calendarEnd) == 0 {
+		return refuse("it excludes everything")
+	}
+	return chain, nil
+}
+
+func compile(c *Calendar, base *layer) *layer {
+	l := &layer{base: base, zone: cmp.Or(c.Zone, time.Local), dates: map[Date]bool{}, weekdays: weekdaysOf(c.Weekdays)}
+	for _, date := range c.Dates {
+		l.dates[date] = true
+	}
+	for _, day := range c.Monthdays {
+		l.monthdays |= 1 << day
+	}
+	if c.Between != nil {
+		l.between = *c.Between
+	}
+	if c.Outside != nil {
+		l.outside = *c.Outside
+	}
+	l.expr, _ = c.expr() // flaw has checked it
+	return l
+}
+
+// A verdict gathers the answers of several rules about one instant.
+type verdict struct {
+	excludedUntil Instant // the furthest that any rule goes on excluding; 0 if none does
+	includedUntil Instant // the soonest that any other rule may begin to
+}
+
+func (v *verdict) add(excluded bool, until Instant) {
+	if excluded {
+		v.excludedUntil = max(v.excludedUntil, until)
+	} else {
+		v.includedUntil = min(v.includedUntil, until)
+	}
+}
+
+// stretch reports whether an instant is excluded, and a later one up to which the
+// answer stays the same.
+func (c Chain) stretch(at Instant) (excluded bool, until Instant) {
+	switch {
+	case c.layers == nil:
+		return false, horizon
+	case at >= calendarEnd:
+		return true, horizon
+	}
+	v := verdict{includedUntil: calendarEnd}
+	for l := c.layers; l != nil; l = l.base {
+		l.judge(at, &v)
+	}
+	if v.excludedUntil != 0 {
+		return true, v.excludedUntil
+	}
+	return false, v.includedUntil
+}
+
+func (c Chain) excludes(at Instant) bool {
+	excluded, _ := c.stretch(at)
+	return excluded
+}
+
+// includedUntil returns the first excluded instant from from on, or else bound.
+func (c Chain) includedUntil(from, bound Instant) Instant {
+	for from < bound {
+		excluded, until := c.stretch(from)
+		if excluded || until == from {
+			return from
+		}
+		from = until
+	}
+	return bound
+}
+
+func (l *layer) judge(at Instant, v *verdict) {
+	span := wall.SpanAt(l.zone, at.unix())
+	today := wall.Midnight(at.unix() + span.Offset)
+	midnight := Instant(today-span.Offset) * second
+	// A time of day is only good for as long as the zone keeps its offset.
+	instant := func(clock time.Duration) Instant { return min(midnight.Add(clock), unixInstant(span.End)) }
+
+	v.add(l.excludesDay(wall.Date(today)), instant(allDay.To))
+	if l.between != (Hours{}) {
+		inside, until := l.between.stretch(at.Sub(midnight))
+		v.add(inside, instant(until))
+	}
+	if l.outside != (Hours{}) {
+		inside, until := l.outside.stretch(at.Sub(midnight))
+		v.add(!inside, instant(until))
+	}
+	if l.expr != nil {
+		covered, until := l.expr.CoversUnix(at.unix())
+		v.add(covered, unixInstant(until))
+	}
+}
+
+func (l *layer) excludesDay(t time.Time) bool {
+	year, month, day := t.Date()
+	return l.weekdays.has(t.Weekday()) || l.monthdays>>day&1 != 0 ||
+		l.dates[Date{year, month, day}] || l.dates[Date{0, month, day}]
+}
+
+// stretch reports whether a time of day is within h, and the time on the same
+// day's clock, perhaps past 24:00, at which that changes.
+func (h Hours) stretch(clock time.Duration) (inside bool, until time.Duration) {
+	// As in Quartz, the end is included to the millisecond.
+	first, last, inside := h.From, h.To+time.Millisecond, true
+	if h.To < h.From {
+		first, last, inside = last, first, false
+	}
+	switch {
+	case clock < first:
+		return !inside, first
+	case clock < last:
+		return inside, min(last, allDay.To)
+	}
+	return !inside, allDay.To + first
+}

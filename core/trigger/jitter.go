@@ -1,0 +1,37 @@
+package trigger
+
+import (
+	"encoding/binary"
+	"hash/fnv"
+	"math/rand/v2"
+)
+
+// Due returns when the cursor's slot is to fire, or 0 if it has ended.
+//
+// That is the slot plus its jitter, which depends on the key and the slot alone,
+// and so is the same on every machine and after every restart. Jitter is spread
+// over less time where it would otherwise reach the following slot, the trigger's
+// end or a time that its calendar excludes.
+func (s Series) Due(c Cursor) Instant {
+	if s.Trigger.Jitter == 0 || c.Slot == 0 {
+		return c.Slot
+	}
+	return s.jittered(c.Origin, c.Slot)
+}
+
+func (s Series) jittered(origin, slot Instant) Instant {
+	t := s.Trigger
+	bound := min(slot.Add(t.Jitter), t.Schedule.first(origin, slot+1))
+	if !t.End.IsZero() {
+		bound = min(bound, InstantOf(t.End))
+	}
+	if bound = s.Calendars.includedUntil(slot, bound); bound <= slot {
+		return slot
+	}
+	// FNV and PCG are both fixed by their definitions. PCG spreads the hashes of
+	// keys that differ only in their last letter.
+	hash := fnv.New64a()
+	hash.Write([]byte(s.Key.Canonical()))
+	hash.Write(binary.BigEndian.AppendUint64(make([]byte, 0, 8), uint64(slot)))
+	return slot + Instant(rand.NewPCG(hash.Sum64(), uint64(slot)).Uint64()%uint64(bound-slot))
+}

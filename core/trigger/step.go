@@ -1,0 +1,138 @@
+package trigger
+
+import "math"
+
+// A Step is what came of a trigger's due slots.
+type Step struct {
+	// Slot is the scheduled time of the run to start, or 0 for none. After a
+	// misfire it is the latest slot missed.
+	Slot Instant
+	// Missed counts the slots dropped. Slot is not among them.
+	Missed int
+	// FirstMissed is the earliest of them.
+	FirstMissed Instant
+	// Capped means that at least Missed slots were dropped.
+	Capped bool
+	Next   Cursor
+}
+
+// Step fires the cursor's slot at now: by the misfire policy if that is too late,
+// and otherwise as on time, even if the slot is not yet due.
+func (s Series) Step(c Cursor, now Instant) Step {
+	if c.Slot == 0 {
+		return Step{Next: c}
+	}
+	next := c
+	next.countFire()
+	next = s.pass(next, c.Slot)
+
+	// Lateness counts from the jittered time, so that jitter causes no misfire.
+	late := now.Sub(s.Due(c))
+	overtaken := next.Slot != 0 && late >= next.Slot.Sub(c.Slot) && s.Due(next) <= now
+	if overtaken || late > s.Trigger.threshold() {
+		if policy := s.Trigger.policy(); policy != CatchUp {
+			return s.misfire(c, now, policy)
+		}
+	}
+	return Step{Slot: c.Slot, Next: next}
+}
+
+func (s Series) misfire(c Cursor, now Instant, policy Misfire) Step {
+	step := s.Drop(c, now)
+	if policy == Skip {
+		return step
+	}
+	latest, next := step.Next.Previous, step.Next
+	if policy != FireOnce {
+		next = s.restart(c, now, policy)
+	}
+	if end := InstantOf(s.Trigger.End); (end == 0 || now <= end) && !s.Calendars.excludes(now) {
+		next.countFire()
+		step.Slot = latest
+		if step.Missed--; step.Missed == 0 {
+			step.FirstMissed = 0
+		}
+	}
+	step.Next = s.pass(next, next.Previous)
+	return step
+}
+
+// restart returns the cursor of an interval that begins again with a slot at now.
+func (s Series) restart(c Cursor, now Instant, policy Misfire) Cursor {
+	left := int64(c.Times - c.Fired)
+	if policy == NowWithRemainingCount {
+		left -= s.Trigger.Schedule.count(c.Origin, c.Slot, now) - 1
+	}
+	restarted := Cursor{Origin: now, Previous: now}
+	if c.Times != 0 {
+		restarted.Times = int32(max(left, 1))
+	}
+	return restarted
+}
+
+// Drop drops every slot that is due by now, and runs none.
+func (s Series) Drop(c Cursor, now Instant) Step {
+	if c.Slot == 0 || s.Due(c) > now {
+		return Step{Next: c}
+	}
+	latest := c
+	latest.Slot = s.latest(c, min(now, s.limit(c)))
+	if s.Due(latest) > now {
+		// Jitter stops short of the following slot, so all before this one are due.
+		latest.Slot = s.latest(c, latest.Slot-1)
+	}
+	missed, capped := s.count(c, latest.Slot)
+	return Step{
+		Missed:      int(min(missed, math.MaxInt)),
+		FirstMissed: c.Slot,
+		Capped:      capped || missed > math.MaxInt,
+		Next:        s.pass(c, latest.Slot),
+	}
+}
+
+// SkipNext drops the next slot, whether or not it is due.
+func (s Series) SkipNext(c Cursor) Step {
+	if c.Slot == 0 {
+		return Step{Next: c}
+	}
+	return Step{Missed: 1, FirstMissed: c.Slot, Next: s.pass(c, c.Slot)}
+}
+
+// latest returns the last included slot from c.Slot to through. Schedules only
+// search forwards, so it halves the time in which a later slot could still be.
+func (s Series) latest(c Cursor, through Instant) Instant {
+	latest := c.Slot
+	for {
+		next := s.slot(c.Origin, latest+1, through)
+		if next == 0 {
+			return latest
+		}
+		latest = next
+		middle := latest + (through-latest)/2
+		if next = s.slot(c.Origin, middle, through); next != 0 {
+			latest = next
+		} else {
+			through = middle
+		}
+	}
+}
+
+// Under a calendar, slots are counted one included stretch at a time. Counting
+// stops once it has passed both of these.
+const (
+	countedSlots     = 1000
+	countedStretches = 400 // a year of days
+)
+
+// count returns the number of included slots from c.Slot to through.
+func (s Series) count(c Cursor, through Instant) (n int64, capped bool) {
+	for slot, stretches := c.Slot, 0; slot != 0; stretches++ {
+		if n > countedSlots && stretches > countedStretches {
+			return n, true
+		}
+		_, until := s.Calendars.stretch(slot)
+		n += s.Trigger.Schedule.count(c.Origin, slot, min(until-1, through))
+		slot = s.slot(c.Origin, until, through)
+	}
+	return n, false
+}

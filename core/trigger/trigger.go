@@ -1,0 +1,171 @@
+// Package trigger says when jobs fire: schedules, the calendars that exclude times
+// from them, and the policies for fires that come too late.
+//
+// It reads no clock and keeps no state. A [Series] takes a [Cursor] and the time,
+// and returns the next cursor. Every slot that falls due ends as exactly one run
+// or one counted miss, and no slot is handed out twice.
+package trigger
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core/job"
+)
+
+const (
+	// DefaultPriority is the priority of a trigger that sets none.
+	DefaultPriority = 5
+	// DefaultMisfireThreshold is how late a fire may be, unless its trigger says
+	// otherwise, before it is a misfire.
+	DefaultMisfireThreshold = 5 * time.Second
+)
+
+// A Trigger is when to run a job.
+type Trigger struct {
+	Key         job.Key `json:"key,omitzero"`
+	Job         job.Key `json:"job,omitzero"`
+	Description string  `json:"description,omitzero"`
+
+	Schedule Schedule `json:"-"`
+	// Start is the earliest slot, and the one that intervals count from. Without
+	// it, an interval first fires one interval after the trigger is added.
+	Start time.Time `json:"start,omitzero"`
+	// End is the latest slot. A slot equal to End fires.
+	End time.Time `json:"end,omitzero"`
+	// Times is how many fires there are in total; zero is no limit. With [Every],
+	// slots that are excluded or missed count too.
+	Times int `json:"times,omitzero"`
+	// Calendar names a calendar whose excluded slots are skipped.
+	Calendar string `json:"calendar,omitzero"`
+	// Jitter delays each fire by less than this; see [Series.Due].
+	Jitter time.Duration `json:"jitter,omitzero"`
+
+	// Priority orders fires that are due together, highest first. Nil is
+	// [DefaultPriority]; write new(7).
+	Priority *int `json:"priority,omitzero"`
+	// Misfire says what follows a fire that is too late. Empty is [FireOnce].
+	Misfire Misfire `json:"misfire,omitzero"`
+	// MisfireThreshold is how late is too late. Zero is [DefaultMisfireThreshold].
+	MisfireThreshold time.Duration `json:"misfire_threshold,omitzero"`
+
+	// Paused makes the trigger start paused.
+	Paused bool `json:"paused,omitzero"`
+	// Data is handed to every run that the trigger fires, over the job's.
+	Data job.Data `json:"data,omitempty"`
+	// Source is set when a file owns the trigger.
+	Source job.Source `json:"source,omitzero"`
+}
+
+// Validate reports the first thing wrong with t. The error wraps [job.ErrInvalid]
+// and, unless a key is at fault, a [*FieldError].
+func (t *Trigger) Validate() error {
+	if err := t.Key.Validate(); err != nil {
+		return err
+	}
+	if t.Job != "" && t.Job != t.Key {
+		if err := t.Job.Validate(); err != nil {
+			return err
+		}
+	}
+	if err := t.flaw(); err != nil {
+		return fmt.Errorf("%w trigger %s: %w", job.ErrInvalid, t.Key, err)
+	}
+	return nil
+}
+
+var errNegative = errors.New("it cannot be negative")
+
+func (t *Trigger) flaw() error {
+	start, end := InstantOf(t.Start), InstantOf(t.End)
+	shot, _ := t.Schedule.(once)
+	switch {
+	case t.Schedule == nil:
+		return blame("schedule", errors.New("there is none"))
+	case !start.inRange():
+		return blame("start", errOutOfRange)
+	case !end.inRange() || end == 0 && !t.End.IsZero():
+		return blame("end", errOutOfRange)
+	case end != 0 && end < start:
+		return blame("end", errors.New("it is before the start"))
+	case shot.at > 0 && (shot.at < start || end != 0 && shot.at > end):
+		return blame("at", errors.New("it is not between the start and the end"))
+	case t.Times < 0 || t.Times > math.MaxInt32:
+		return blame("times", fmt.Errorf("it must be from 1 to %d, or 0 for no limit", math.MaxInt32))
+	case t.Priority != nil && (*t.Priority < math.MinInt32 || *t.Priority > math.MaxInt32):
+		return blame("priority", fmt.Errorf("it must be from %d to %d", math.MinInt32, math.MaxInt32))
+	case t.Jitter < 0:
+		return blame("jitter", errNegative)
+	case t.MisfireThreshold < 0:
+		return blame("misfire_threshold", errNegative)
+	}
+	if err := t.Schedule.validate(); err != nil {
+		return err
+	}
+	return blame("misfire", t.Misfire.validate(t.Schedule))
+}
+
+// SameTiming reports whether both triggers have the same Schedule, Start, End and
+// Times, so that a cursor of one serves the other.
+func (t *Trigger) SameTiming(other *Trigger) bool {
+	return t.Times == other.Times && t.Start.Equal(other.Start) && t.End.Equal(other.End) &&
+		(t.Schedule == other.Schedule || reflect.DeepEqual(SpecOf(t.Schedule), SpecOf(other.Schedule)))
+}
+
+// EffectivePriority returns Priority, or [DefaultPriority].
+func (t *Trigger) EffectivePriority() int {
+	if t.Priority == nil {
+		return DefaultPriority
+	}
+	return *t.Priority
+}
+
+func (t *Trigger) threshold() time.Duration {
+	return cmp.Or(t.MisfireThreshold, DefaultMisfireThreshold)
+}
+
+// Upcoming returns up to n times at which t would fire if it were added now,
+// jitter included. A trigger whose timing is invalid has none.
+func (t *Trigger) Upcoming(now time.Time, calendars Chain, n int) []time.Time {
+	if t.flaw() != nil {
+		return nil
+	}
+	series := Series{Trigger: t, Key: t.Key, Calendars: calendars}
+	var times []time.Time
+	for c := series.Begin(InstantOf(now)); c.Slot != 0 && len(times) < n; c = series.Step(c, c.Slot).Next {
+		times = append(times, series.Due(c).Time())
+	}
+	return times
+}
+
+// triggerJSON is a Trigger with its schedule as text.
+type triggerJSON struct {
+	*triggerFields
+	Schedule *Spec `json:"schedule,omitzero"`
+}
+
+type triggerFields Trigger
+
+// MarshalJSON writes the trigger with its schedule as a [Spec].
+func (t Trigger) MarshalJSON() ([]byte, error) {
+	form := triggerJSON{triggerFields: (*triggerFields)(&t)}
+	if t.Schedule != nil {
+		form.Schedule = new(t.Schedule.spec())
+	}
+	return json.Marshal(form)
+}
+
+// UnmarshalJSON reads what [Trigger.MarshalJSON] writes.
+func (t *Trigger) UnmarshalJSON(data []byte) error {
+	form := triggerJSON{triggerFields: (*triggerFields)(t)}
+	err := json.Unmarshal(data, &form)
+	if err == nil && form.Schedule != nil {
+		t.Schedule, err = form.Schedule.Parse()
+	}
+	return err
+}

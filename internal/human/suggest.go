@@ -1,0 +1,44 @@
+package human
+
+import "strings"
+
+// Suggest returns the known word that word is most likely a slip for, or "" if
+// none is near. Letter case does not count.
+func Suggest(word string, known []string) string {
+	typed := []rune(strings.ToLower(word))
+	best, least := "", min(max(1, (len(typed)+1)/3), 3)+1
+	for _, candidate := range known {
+		meant := []rune(strings.ToLower(candidate))
+		if max(len(typed)-len(meant), len(meant)-len(typed)) >= least {
+			continue
+		}
+		if n := edits(typed, meant); n < least {
+			best, least = candidate, n
+		}
+	}
+	return best
+}
+
+// edits counts the insertions, deletions, changes and swaps of neighbours that
+// turn a into b.
+func edits(a, b []rune) int {
+	older, above, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range a {
+		older, above, row = above, row, older
+		row[0] = i + 1
+		for j := range b {
+			change := above[j]
+			if a[i] != b[j] {
+				change++
+			}
+			row[j+1] = min(change, above[j+1]+1, row[j]+1)
+			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
+				row[j+1] = min(row[j+1], older[j-1]+1)
+			}
+		}
+	}
+	return row[len(b)]
+}

@@ -1,0 +1,96 @@
+package wall
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	_ "time/tzdata" // zones must work in an empty container too
+)
+
+// zones holds every zone loaded so far, under its own name and in lower case.
+var zones = struct {
+	sync.RWMutex
+	byName map[string]*time.Location
+}{byName: map[string]*time.Location{}}
+
+func loaded(name string) *time.Location {
+	zones.RLock()
+	defer zones.RUnlock()
+	return zones.byName[name]
+}
+
+// LoadZone returns the one shared zone with an IANA name, or with a fixed offset
+// east of Greenwich such as +05:30 or GMT+8. The empty name is [time.Local].
+func LoadZone(name string) (*time.Location, error) {
+	name = strings.TrimSpace(name)
+	if name == "" || strings.EqualFold(name, "local") {
+		return time.Local, nil
+	}
+	if zone := loaded(name); zone != nil {
+		return zone, nil
+	}
+	lower := strings.ToLower(name)
+	if zone := loaded(lower); zone != nil {
+		return zone, nil
+	}
+	zone := findZone(name)
+	if zone == nil {
+		return nil, fmt.Errorf("unknown time zone %.60q: use a name such as Europe/Berlin or UTC", name)
+	}
+	zones.Lock()
+	defer zones.Unlock()
+	if first := zones.byName[zone.String()]; first != nil {
+		zone = first
+	}
+	zones.byName[zone.String()], zones.byName[lower] = zone, zone
+	return zone, nil
+}
+
+var (
+	offsetName = regexp.MustCompile(`^(?i:UTC|GMT)?([+-])(0?\d|1[0-8])(?::?([0-5]\d))?$`)
+	// The capitals of most IANA names: an abbreviation, or the start of a word.
+	capitals = regexp.MustCompile(`^us/|/(?:utc|gmt)|(?:^|[/_-])[a-z]`)
+)
+
+func findZone(name string) *time.Location {
+	if m := offsetName.FindStringSubmatch(name); m != nil {
+		hours, _ := strconv.Atoi(m[1] + m[2])
+		minutes, _ := strconv.Atoi(m[1] + "0" + m[3])
+		offset := hours*3600 + minutes*60
+		return time.FixedZone(formatOffset(offset), offset)
+	}
+	titled := capitals.ReplaceAllStringFunc(strings.ToLower(name), strings.ToUpper)
+	for _, spelling := range []string{name, strings.ToUpper(name), titled} {
+		if zone, err := time.LoadLocation(spelling); err == nil {
+			return zone
+		}
+	}
+	return nil
+}
+
+func formatOffset(offset int) string {
+	return time.Time{}.In(time.FixedZone("", offset)).Format("-07:00")
+}
+
+// ZoneName returns the name under which [LoadZone] finds the same rules again.
+// A nil zone is the local one.
+func ZoneName(zone *time.Location) (string, error) {
+	if zone == nil || zone == time.Local {
+		return "", nil
+	}
+	name := zone.String()
+	if zone == time.UTC || loaded(name) == zone {
+		return name, nil
+	}
+	// A fixed zone's name is only a label: "CET" would load with summer time.
+	t := time.Unix(0, 0).In(zone)
+	if start, end := t.ZoneBounds(); start.IsZero() && end.IsZero() {
+		_, offset := t.Zone()
+		name = formatOffset(offset)
+	}
+	_, err := LoadZone(name)
+	return name, err
+}
