@@ -22,7 +22,7 @@ CREATE TABLE IF NOT EXISTS records (kind TEXT, key TEXT, value BLOB NOT NULL, PR
 CREATE TABLE IF NOT EXISTS runs (
 	id INTEGER PRIMARY KEY, job BLOB, trigger_key BLOB, trigger_group BLOB,
 	outcome TEXT, started INTEGER, size INTEGER, body BLOB);
-CREATE INDEX IF NOT EXISTS runs_by_job ON runs (job, id, size) WHERE outcome <> 'running';
+CREATE INDEX IF NOT EXISTS runs_by_job ON runs (job, id, size, outcome) WHERE outcome <> 'running';
 CREATE INDEX IF NOT EXISTS runs_by_trigger ON runs (trigger_key, id) WHERE outcome <> 'running' AND trigger_key IS NOT NULL;
 CREATE INDEX IF NOT EXISTS runs_by_group ON runs (trigger_group, outcome, id) WHERE outcome <> 'running';
 CREATE INDEX IF NOT EXISTS runs_by_outcome ON runs (outcome, id) WHERE outcome <> 'ok';

@@ -123,7 +123,7 @@ func (j *Journal) Load(ctx context.Context) (*journal.Batch, error) {
 
 // History implements [journal.Journal].
 func (j *Journal) History(ctx context.Context, q journal.Query) ([]job.Run, error) {
-	return tables.History(ctx, j.reader, q)
+	return tables.History(ctx, j.reader, tables.SQLite, q)
 }
 
 // Output implements [journal.Journal].

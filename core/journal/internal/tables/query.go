@@ -13,12 +13,23 @@ import (
 
 var allOutcomes = []job.Outcome{job.Running, job.OK, job.Failed, job.TimedOut, job.Killed, job.Vetoed, job.Missed, job.Interrupted}
 
+// A Dialect spells "column = value and id < before" so that a database seeks
+// there in the index on (column, id).
+type Dialect string
+
+const (
+	// SQLite does not seek to a row ID within a row value.
+	SQLite Dialect = "%s = %s AND id < %d"
+	// Postgres, given an equality, may walk the primary key instead.
+	Postgres Dialect = "%[1]s >= %[2]s AND (%[1]s, id) < (%[2]s, %[3]d)"
+)
+
 const finished = `outcome <> 'running'`
 
 // historySQL returns the statement for a page of history, or "" if nothing can
 // match. The page is merged from probes, each of which walks one stretch of one
 // index, so that its cost follows the page and not the table.
-func historySQL(q journal.Query) (string, []any) {
+func historySQL(d Dialect, q journal.Query) (string, []any) {
 	q.Job, q.Trigger = q.Job.Canonical(), q.Trigger.Canonical()
 	if q.Limit <= 0 {
 		q.Limit = journal.DefaultLimit
@@ -26,7 +37,7 @@ func historySQL(q journal.Query) (string, []any) {
 	if q.Before <= 0 {
 		q.Before = math.MaxInt64
 	}
-	s := statement{Query: q, outcomes: allOutcomes}
+	s := statement{Query: q, dialect: d, outcomes: allOutcomes}
 	if len(q.Outcomes) > 0 {
 		s.outcomes = slices.DeleteFunc(slices.Clone(allOutcomes), func(o job.Outcome) bool { return !slices.Contains(q.Outcomes, o) })
 	}
@@ -41,6 +52,7 @@ func historySQL(q journal.Query) (string, []any) {
 
 type statement struct {
 	journal.Query
+	dialect Dialect
 	outcomes []job.Outcome // those of allOutcomes that are asked for, so safe to paste
 	filter   string
 	probes   []string
@@ -82,10 +94,9 @@ func (s *statement) plan() {
 	}
 }
 
-// walk adds a probe of the index on (column, id). It spells column = value as a
-// range: given an equality, PostgreSQL may walk the primary key instead.
+// walk adds a probe of the index on (column, id).
 func (s *statement) walk(partial, column, value string) {
-	s.probe(fmt.Sprintf("%s AND %s >= %s AND (%[2]s, id) < (%[3]s, %d)", partial, column, value, s.Before), column+" DESC, id DESC")
+	s.probe(partial+" AND "+fmt.Sprintf(string(s.dialect), column, value, s.Before), column+" DESC, id DESC")
 }
 
 func (s *statement) probe(where, order string) {

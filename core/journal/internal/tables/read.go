@@ -31,8 +31,8 @@ func Load(ctx context.Context, db *sql.DB) (*journal.Batch, error) {
 }
 
 // History implements [journal.Journal.History].
-func History(ctx context.Context, db *sql.DB, q journal.Query) ([]job.Run, error) {
-	text, args := historySQL(q)
+func History(ctx context.Context, db *sql.DB, d Dialect, q journal.Query) ([]job.Run, error) {
+	text, args := historySQL(d, q)
 	if text == "" {
 		return nil, nil
 	}

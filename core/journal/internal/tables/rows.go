@@ -8,7 +8,7 @@
 //	runs    (id, job, trigger_key, trigger_group, outcome, started, size, body)
 //	outputs (id, job, size, total, head, tail), with an index on (job, id, size)
 //
-//	(job, id, size)              where outcome <> 'running'
+//	(job, id, size, outcome)     where outcome <> 'running'
 //	(trigger_key, id)            where outcome <> 'running' and trigger_key is not null
 //	(trigger_group, outcome, id) where outcome <> 'running'
 //	(outcome, id)                where outcome <> 'ok'

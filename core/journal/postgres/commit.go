@@ -1,0 +1,76 @@
+package postgres
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/belfry-scheduler/belfry/core/journal"
+	"github.com/belfry-scheduler/belfry/core/journal/internal/tables"
+)
+
+// Commit implements [journal.Journal].
+func (j *Journal) Commit(ctx context.Context, b *journal.Batch) error {
+	return j.CommitWith(ctx, b, func(pgx.Tx) error { return nil })
+}
+
+// CommitWith commits b together with what first writes, or neither if first fails.
+func (j *Journal) CommitWith(ctx context.Context, b *journal.Batch, first func(pgx.Tx) error) error {
+	runs, outputs := tables.Rows(b)
+	var statements pgx.Batch
+	queueRecords(&statements, b.Records)
+	queueRuns(&statements, runs)
+	for _, o := range outputs {
+		statements.Queue(`INSERT INTO outputs VALUES ($1, $2, $3, $4, $5, $6)
+			ON CONFLICT (id) DO UPDATE SET size = $3, total = $4, head = $5, tail = $6`, o.ID, o.Job, o.Size, o.Total, o.Head, o.Tail)
+	}
+	// COMMIT is sent only once the rows are locked, so an attempt that was given
+	// up cannot land after a later one.
+	err := pgx.BeginFunc(ctx, j.pool, func(tx pgx.Tx) error {
+		if err := first(tx); err != nil {
+			return err
+		}
+		return tx.SendBatch(ctx, &statements).Close()
+	})
+	if err == nil {
+		j.pruner.Wrote(runs, outputs)
+	}
+	return err
+}
+
+func queueRecords(statements *pgx.Batch, records []journal.Record) {
+	var putKinds, goneKinds []string
+	var putKeys, goneKeys, values [][]byte
+	for _, r := range records {
+		if r.Value == nil {
+			goneKinds, goneKeys = append(goneKinds, r.Kind), append(goneKeys, []byte(r.Key))
+		} else {
+			putKinds, putKeys, values = append(putKinds, r.Kind), append(putKeys, []byte(r.Key)), append(values, r.Value)
+		}
+	}
+	if len(goneKinds) > 0 {
+		statements.Queue(`DELETE FROM records WHERE (kind, key) IN (SELECT * FROM unnest($1::text[], $2::bytea[]))`, goneKinds, goneKeys)
+	}
+	if len(putKinds) > 0 {
+		statements.Queue(`INSERT INTO records SELECT * FROM unnest($1::text[], $2::bytea[], $3::bytea[])
+			ON CONFLICT (kind, key) DO UPDATE SET value = excluded.value`, putKinds, putKeys, values)
+	}
+}
+
+func queueRuns(statements *pgx.Batch, runs []tables.Run) {
+	n := len(runs)
+	if n == 0 {
+		return
+	}
+	ids, started, sizes := make([]int64, n), make([]int64, n), make([]int64, n)
+	jobs, triggers, groups, bodies := make([][]byte, n), make([][]byte, n), make([][]byte, n), make([][]byte, n)
+	outcomes := make([]string, n)
+	for i, r := range runs {
+		ids[i], jobs[i], triggers[i], groups[i] = r.ID, r.Job, r.Trigger, r.Group
+		outcomes[i], started[i], sizes[i], bodies[i] = r.Outcome, r.Started, r.Size, r.Body
+	}
+	// Cheaper than an upsert, which locks each old row and inserts each new one on trial.
+	statements.Queue(`DELETE FROM runs WHERE id = ANY ($1)`, ids)
+	statements.Queue(`INSERT INTO runs SELECT * FROM unnest($1::bigint[], $2::bytea[], $3::bytea[], $4::bytea[], $5::text[], $6::bigint[], $7::bigint[], $8::bytea[])`,
+		ids, jobs, triggers, groups, outcomes, started, sizes, bodies)
+}

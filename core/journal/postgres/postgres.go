@@ -1,0 +1,93 @@
+// Package postgres keeps a scheduler's journal in PostgreSQL.
+//
+// Its tables are in the schema "belfry", or in the one that the address names
+// as search_path, and are created on first use. History is bounded as it is in
+// package sqlite.
+//
+// The caller sees to it that one scheduler at a time commits. Package cluster does.
+package postgres
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/belfry-scheduler/belfry/core/internal/pg"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/journal"
+	"github.com/belfry-scheduler/belfry/core/journal/internal/tables"
+)
+
+// Records are rewritten on every fire: room in their pages spares the index.
+const schema = `
+CREATE TABLE records (kind text COLLATE "C", key bytea, value bytea NOT NULL, PRIMARY KEY (kind, key)) WITH (fillfactor = 50);
+
+CREATE TABLE runs (
+	id bigint PRIMARY KEY, job bytea, trigger_key bytea, trigger_group bytea,
+	outcome text COLLATE "C", started bigint, size bigint, body bytea);
+CREATE INDEX runs_by_job ON runs (job, id) INCLUDE (size, outcome) WHERE outcome <> 'running';
+CREATE INDEX runs_by_trigger ON runs (trigger_key, id) WHERE outcome <> 'running' AND trigger_key IS NOT NULL;
+CREATE INDEX runs_by_group ON runs (trigger_group, outcome, id) WHERE outcome <> 'running';
+CREATE INDEX runs_by_outcome ON runs (outcome, id) WHERE outcome <> 'ok';
+
+CREATE TABLE outputs (id bigint PRIMARY KEY, job bytea, size bigint, total bigint, head bytea, tail bytea);
+CREATE INDEX outputs_by_job ON outputs (job, id) INCLUDE (size);`
+
+// A Journal is a [journal.Journal] in PostgreSQL.
+type Journal struct {
+	pool   *pgxpool.Pool
+	reader *sql.DB // connections of its own, so that history never keeps a commit waiting for one
+	pruner *tables.Pruner
+}
+
+// Open connects to the database at address, a URL or libpq's keywords and
+// values. A schema that a newer version wrote is refused and left as it is.
+func Open(ctx context.Context, address string) (*Journal, error) {
+	return open(ctx, address, tables.DefaultLimits)
+}
+
+func open(ctx context.Context, address string, limits tables.Limits) (*Journal, error) {
+	pool, err := pg.Connect(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	if err := pg.Migrate(ctx, pool, "journal", pg.Script(schema)); err != nil {
+		pool.Close()
+		return nil, err
+	}
+	config := pool.Config()
+	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeExec // hardly two of its statements are the same
+	reader := stdlib.OpenDB(*config.ConnConfig, stdlib.OptionAfterConnect(config.AfterConnect))
+	reader.SetMaxOpenConns(3)
+	reader.SetConnMaxIdleTime(time.Minute)
+	return &Journal{pool: pool, reader: reader, pruner: tables.StartPruner(reader, reader, limits)}, nil
+}
+
+// Pool returns the connections that the journal commits through. Close closes them.
+func (j *Journal) Pool() *pgxpool.Pool { return j.pool }
+
+// Load implements [journal.Journal].
+func (j *Journal) Load(ctx context.Context) (*journal.Batch, error) {
+	return tables.Load(ctx, j.reader)
+}
+
+// History implements [journal.Journal].
+func (j *Journal) History(ctx context.Context, q journal.Query) ([]job.Run, error) {
+	return tables.History(ctx, j.reader, tables.Postgres, q)
+}
+
+// Output implements [journal.Journal].
+func (j *Journal) Output(ctx context.Context, id job.RunID) (*job.Output, error) {
+	return tables.ReadOutput(ctx, j.reader, id)
+}
+
+// Close closes the journal's connections.
+func (j *Journal) Close() error {
+	j.pruner.Stop()
+	j.pool.Close()
+	return j.reader.Close()
+}
