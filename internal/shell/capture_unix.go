@@ -80,13 +80,10 @@ func (c *capture) copy() (ended bool) {
 // because the pipe is in blocking mode once it is shared with a keeper.
 func (c *capture) copyReady(fd int, buffer []byte) (more, ended bool) {
 	for left := maxPipeSize; left > 0; {
-		n, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
-		if n == 0 && err == nil {
+		if !readable(fd) {
 			return false, false
 		}
-		if err == nil {
-			n, err = unix.Read(fd, buffer)
-		}
+		n, err := unix.Read(fd, buffer)
 		switch {
 		case errors.Is(err, unix.EINTR):
 			continue
@@ -97,6 +94,14 @@ func (c *capture) copyReady(fd int, buffer []byte) (more, ended bool) {
 		left -= n
 	}
 	return true, false
+}
+
+func readable(fd int) bool {
+	for {
+		if n, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0); !errors.Is(err, unix.EINTR) {
+			return n > 0
+		}
+	}
 }
 
 // protect starts the keeper, if there is none yet. The run does not depend on
@@ -127,6 +132,6 @@ func (c *capture) finish() {
 	c.pipe.Close()
 	if c.lifeline != nil {
 		c.lifeline.Close()
-		go func() { _ = c.keeper.Wait() }()
+		go func() { _ = reap(c.keeper) }()
 	}
 }

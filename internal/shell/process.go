@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -19,6 +20,8 @@ const (
 	// slowestLook. Those that end sooner cost nothing extra.
 	firstLook   = 50 * time.Millisecond
 	slowestLook = time.Second
+
+	maxWaitingThreads = 64
 )
 
 // A process is a command that has started.
@@ -59,7 +62,7 @@ func (p *process) wait(ctx context.Context) (job.Exit, error) {
 		defer close(watched)
 		seen, stopped = p.watch(ctx, exited)
 	}()
-	err := p.cmd.Wait()
+	err := reap(p.cmd)
 	close(exited)
 	<-watched
 	p.capture.finish()
@@ -77,6 +80,19 @@ func (p *process) wait(ctx context.Context) (job.Exit, error) {
 		CPU:        state.UserTime() + state.SystemTime(),
 		PeakMemory: max(seen, peakAtExit(state)),
 	}, failure
+}
+
+// waiting counts the calls of reap in progress.
+var waiting atomic.Int64
+
+// reap is cmd.Wait. That holds a thread, which is the quickest way, but the
+// runtime dies at 10,000 threads and a job that hangs can pile up that far.
+func reap(cmd *exec.Cmd) error {
+	defer waiting.Add(-1)
+	if waiting.Add(1) > maxWaitingThreads {
+		awaitExit(cmd.Process.Pid)
+	}
+	return cmd.Wait()
 }
 
 // watch looks after the command until it has exited, and stops it if ctx is

@@ -61,3 +61,6 @@ func peakAtExit(state *os.ProcessState) int64 {
 
 // peakSoFar is not needed where the figure at exit is the command's own.
 func peakSoFar(int) int64 { return 0 }
+
+// awaitExit leaves the waiting to os/exec.
+func awaitExit(int) {}

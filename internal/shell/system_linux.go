@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // The fields of /proc/PID/stat that follow the program's name; see proc_pid_stat(5).
@@ -77,6 +79,20 @@ func parseStat(pid int, stat string) (entry, bool) {
 func environOf(pid int) []string {
 	environ, _ := os.ReadFile(procPath(pid, "environ"))
 	return strings.Split(string(environ), "\x00")
+}
+
+// awaitExit waits in the runtime's poller until a child has exited, or returns
+// at once on a kernel that cannot do that.
+func awaitExit(pid int) {
+	fd, err := unix.PidfdOpen(pid, unix.PIDFD_NONBLOCK)
+	if err != nil {
+		return
+	}
+	file := os.NewFile(uintptr(fd), "pidfd")
+	defer file.Close()
+	if conn, err := file.SyscallConn(); err == nil {
+		_ = conn.Read(func(uintptr) bool { return readable(fd) })
+	}
 }
 
 // peakAtExit returns the kernel's figure for the largest process of a command,

@@ -98,3 +98,6 @@ func findProcess(pid int) (entry, bool) {
 func environOf(int) []string            { return nil }
 func peakAtExit(*os.ProcessState) int64 { return 0 }
 func peakSoFar(int) int64               { return 0 }
+
+// awaitExit leaves the waiting to os/exec.
+func awaitExit(int) {}

@@ -1,0 +1,85 @@
+package telemetry
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/event"
+	"github.com/belfry-scheduler/belfry/core/job"
+)
+
+// askTimeout is how long a scrape or a health check waits for the scheduler.
+const askTimeout = 5 * time.Second
+
+// Metrics counts a scheduler's events and serves them, with its status.
+type Metrics struct {
+	viewer   core.Viewer
+	registry *prometheus.Registry
+
+	runs     *prometheus.CounterVec
+	missed   prometheus.Counter
+	duration prometheus.Histogram
+	lateness prometheus.Histogram
+	jobs     *jobCollector
+}
+
+// NewMetrics returns the metrics of the scheduler that v shows.
+func NewMetrics(v core.Viewer) *Metrics {
+	m := &Metrics{
+		viewer:   v,
+		registry: prometheus.NewRegistry(),
+		runs: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "belfry_runs_total", Help: "Runs that ended, by outcome.",
+		}, []string{"outcome"}),
+		missed: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "belfry_missed_fires_total", Help: "Fires that were dropped.",
+		}),
+		duration: prometheus.NewHistogram(prometheus.HistogramOpts{
+			Name: "belfry_run_duration_seconds", Help: "How long runs took.",
+			Buckets: []float64{0.01, 0.1, 1, 10, 60, 300, 1800, 3600, 4 * 3600},
+		}),
+		lateness: prometheus.NewHistogram(prometheus.HistogramOpts{
+			Name: "belfry_run_lateness_seconds", Help: "How long after they were due runs started.",
+			Buckets: []float64{0.001, 0.01, 0.1, 1, 5, 60, 600},
+		}),
+		jobs: newJobCollector(v),
+	}
+	// A series that first appears at 1 shows no increase.
+	for _, outcome := range []job.Outcome{job.OK, job.Failed, job.TimedOut, job.Killed, job.Vetoed, job.Interrupted} {
+		m.runs.WithLabelValues(string(outcome))
+	}
+	m.registry.MustRegister(
+		m.runs, m.missed, m.duration, m.lateness, m.jobs, statusCollector{v},
+		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+	)
+	return m
+}
+
+// Observe takes the scheduler's next event.
+func (m *Metrics) Observe(e event.Event) {
+	switch e.Kind {
+	case event.RunStarted:
+		m.lateness.Observe(e.Run.Late.Seconds())
+	case event.RunFinished:
+		m.runs.WithLabelValues(string(e.Run.Outcome)).Inc()
+		m.duration.Observe(e.Run.Duration().Seconds())
+		m.jobs.finished(e.Run)
+	case event.Missed:
+		m.missed.Add(float64(e.Run.Missed))
+	case event.JobRemoved:
+		m.jobs.forget(e.Job)
+	}
+}
+
+// Handler serves /metrics and /healthz.
+func (m *Metrics) Handler() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{}))
+	mux.HandleFunc("GET /healthz", m.serveHealth)
+	return mux
+}

@@ -1,0 +1,99 @@
+package telemetry
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"net/http"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/belfry-scheduler/belfry/core"
+)
+
+func askStatus(ctx context.Context, v core.Viewer) (*core.Status, error) {
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	snapshot, err := v.Snapshot(ctx, core.View{})
+	return &snapshot.Status, err
+}
+
+// ailment says why a scheduler is not healthy, or is empty. Standby and pauses
+// are an operator's choice, which a restart should not undo. It gives no
+// details, because anyone who reaches the port can read it.
+func ailment(status *core.Status, err error) string {
+	switch {
+	case err != nil:
+		return "the scheduler does not answer"
+	case status.Fault != "":
+		return core.ErrJournal.Error()
+	case status.Mode != core.Running && status.Mode != core.Standby:
+		return "the scheduler is " + string(status.Mode)
+	}
+	return ""
+}
+
+func (m *Metrics) serveHealth(w http.ResponseWriter, r *http.Request) {
+	if cause := ailment(askStatus(r.Context(), m.viewer)); cause != "" {
+		http.Error(w, cause, http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprintln(w, "ok")
+}
+
+var healthyDesc = describe("belfry_healthy", "1 if /healthz passes.")
+
+var statusGauges = []struct {
+	desc *prometheus.Desc
+	read func(*core.Status) float64
+}{
+	{describe("belfry_firing", "1 unless stopped, in standby, wholly paused or unable to write the journal."), func(s *core.Status) float64 {
+		return indicator(s.Mode == core.Running && s.Pause == nil && s.Fault == "")
+	}},
+	{describe("belfry_notices", "Notices for operators, such as a job file that does not load."), func(s *core.Status) float64 {
+		return float64(len(s.Notices))
+	}},
+	{describe("belfry_workers", "The size of the pool; +Inf if it has no limit."), func(s *core.Status) float64 {
+		if s.Workers == core.Unlimited {
+			return math.Inf(1)
+		}
+		return float64(s.Workers)
+	}},
+	{describe("belfry_workers_busy", "Runs in progress."), func(s *core.Status) float64 { return float64(s.Busy) }},
+	{describe("belfry_backlog", "Triggers that are due and wait for a worker."), func(s *core.Status) float64 { return float64(s.Backlog) }},
+	{describe("belfry_jobs", "Jobs defined."), func(s *core.Status) float64 { return float64(s.Jobs) }},
+	{describe("belfry_triggers", "Triggers defined."), func(s *core.Status) float64 { return float64(s.Triggers) }},
+	{describe("belfry_nodes", "Nodes that run jobs."), func(s *core.Status) float64 { return float64(len(s.Nodes)) }},
+}
+
+// A statusCollector reads the scheduler's status once for each scrape.
+type statusCollector struct{ viewer core.Viewer }
+
+func (statusCollector) Describe(descs chan<- *prometheus.Desc) {
+	descs <- healthyDesc
+	for _, gauge := range statusGauges {
+		descs <- gauge.desc
+	}
+}
+
+func (c statusCollector) Collect(metrics chan<- prometheus.Metric) {
+	status, err := askStatus(context.Background(), c.viewer)
+	metrics <- prometheus.MustNewConstMetric(healthyDesc, prometheus.GaugeValue, indicator(ailment(status, err) == ""))
+	if err != nil {
+		return
+	}
+	for _, gauge := range statusGauges {
+		metrics <- prometheus.MustNewConstMetric(gauge.desc, prometheus.GaugeValue, gauge.read(status))
+	}
+}
+
+func describe(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(name, help, labels, nil)
+}
+
+func indicator(on bool) float64 {
+	if on {
+		return 1
+	}
+	return 0
+}
