@@ -1,6 +1,7 @@
 package core
 
 import (
+	"github.com/belfry-scheduler/belfry/core/forecast"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/journal"
 	"github.com/belfry-scheduler/belfry/core/loop"
@@ -29,8 +30,20 @@ type (
 	Match = store.Match
 	// An Effect says what a pause or a resume does.
 	Effect = store.Effect
+	// A Span is a stretch of time to forecast.
+	Span = forecast.Span
+	// Expected is a fire that a forecast expects.
+	Expected = forecast.Expected
+	// A Timeline is a forecast cut into columns.
+	Timeline = forecast.Timeline
+	// A Lane is one group's part of a timeline.
+	Lane = forecast.Lane
+	// A Cell is what one group does in one column.
+	Cell = forecast.Cell
 	// A Mode says whether a scheduler fires.
 	Mode = loop.Mode
+	// A Second is what the pool did in one second.
+	Second = loop.Second
 	// A Node is one machine's share of the workers.
 	Node = pool.Node
 )
@@ -62,6 +75,7 @@ var (
 	ErrInUse      = store.ErrInUse
 	ErrOwned      = store.ErrOwned
 	ErrNoRun      = journal.ErrNoRun
+	ErrNotRunning = pool.ErrNotRunning
 	ErrJournal    = loop.ErrJournal
 	ErrStopped    = loop.ErrStopped
 )

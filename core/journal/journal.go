@@ -10,6 +10,7 @@ import (
 	"errors"
 
 	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
 )
 
 // ErrNoRun is returned for a run that is not, or no longer, in history.
@@ -44,6 +45,9 @@ type Batch struct {
 	Runs []job.Run
 	// Outputs belong to finished runs in Runs.
 	Outputs map[job.RunID]*job.Output
+	// Fires start once the batch is committed. They are in Runs too: only a
+	// journal that also carries runs to other machines needs them.
+	Fires []*trigger.Fire
 }
 
 // A Record is one piece of the scheduler's state.

@@ -1,6 +1,13 @@
 package loop
 
-import "errors"
+import (
+	"context"
+	"errors"
+
+	"github.com/belfry-scheduler/belfry/core/event"
+	"github.com/belfry-scheduler/belfry/core/store"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
 
 // A Mode says whether the loop fires.
 type Mode string
@@ -21,3 +28,114 @@ var (
 	// ErrStopped is returned after a shutdown.
 	ErrStopped = errors.New("the scheduler has stopped")
 )
+
+// Start makes the loop fire.
+func (l *Loop) Start(ctx context.Context) error {
+	return l.Change(ctx, func(s *store.Store, now trigger.Instant) error {
+		switch l.mode {
+		case Idle:
+			s.Excuse("the scheduler was not running", now)
+		case Standby:
+			s.Excuse("the scheduler was in standby", now)
+		case Running:
+			return nil
+		case Stopping, Stopped:
+			return ErrStopped
+		}
+		if l.ended == nil {
+			s.Boot(l.Boot, now)
+			for _, a := range l.adopted {
+				l.Executor.Adopt(a.fire, a.process)
+			}
+			l.adopted, l.ended = nil, make(chan struct{})
+			go l.run()
+		}
+		l.setMode(Running, now)
+		return nil
+	})
+}
+
+// Standby stops the firing until the next Start. Running jobs go on.
+func (l *Loop) Standby() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch l.mode {
+	case Running:
+		l.setMode(Standby, l.now())
+	case Stopping, Stopped:
+		return ErrStopped
+	case Idle, Standby:
+	}
+	return nil
+}
+
+// Shutdown stops the firing, waits for running jobs until ctx is done, then
+// interrupts them, saves what came of them and closes the journal. It may be
+// called again, to cut short the wait of an earlier call.
+func (l *Loop) Shutdown(ctx context.Context) error {
+	l.mu.Lock()
+	first := l.mode != Stopping && l.mode != Stopped
+	if first {
+		l.setMode(Stopping, l.now())
+	}
+	l.mu.Unlock()
+	if first {
+		l.stopErr = l.stop(ctx)
+		close(l.done)
+	} else {
+		defer context.AfterFunc(ctx, l.hurry)()
+		<-l.done
+	}
+	return l.stopErr
+}
+
+func (l *Loop) stop(ctx context.Context) error {
+	c := &l.commits
+	c.turn <- struct{}{}
+	_ = l.commit(true) // what is fired starts if it can; the last commit reports a fault
+	c.draining = true
+	<-c.turn
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(l.hurried, cancel)()
+	drainErr := l.Executor.Drain(ctx)
+
+	c.turn <- struct{}{}
+	commitErr := l.commitLast()
+	c.closed = true
+	<-c.turn
+	if l.ended != nil {
+		<-l.ended
+	}
+	return errors.Join(drainErr, commitErr, l.journal.Close())
+}
+
+// commitLast commits until nothing is unsaved or the journal fails, and then stops for good.
+func (l *Loop) commitLast() error {
+	for {
+		err := l.commit(true)
+		l.mu.Lock()
+		now := l.now()
+		l.absorb(now)
+		last := err != nil || !l.store.Unsaved()
+		if last {
+			l.setMode(Stopped, now)
+		}
+		l.mu.Unlock()
+		if last {
+			return err
+		}
+	}
+}
+
+// Done is closed once a shutdown is over.
+func (l *Loop) Done() <-chan struct{} { return l.done }
+
+func (l *Loop) setMode(mode Mode, now trigger.Instant) {
+	l.mode, l.since = mode, now
+	l.Events.Publish(func() event.Event {
+		return event.Event{Kind: event.ModeChanged, Time: now.Time(), Text: string(mode)}
+	})
+	l.inbox.Wake()
+}

@@ -1,0 +1,98 @@
+package loop
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+
+	"github.com/belfry-scheduler/belfry/core/journal"
+	"github.com/belfry-scheduler/belfry/core/store"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+// Change calls change on the store, and returns once what it did is durable.
+// If the journal fails on the way, the change stands and is saved by a retry.
+func (l *Loop) Change(ctx context.Context, change func(*store.Store, trigger.Instant) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	number, err := l.change(change)
+	if number == 0 {
+		return err
+	}
+	if err := l.awaitCommit(ctx, number); err != nil {
+		return fmt.Errorf("the change is not saved yet, and is lost if the scheduler ends first: %w", err)
+	}
+	return nil
+}
+
+// change returns the number of the batch to wait for, or 0 if there is none.
+func (l *Loop) change(change func(*store.Store, trigger.Instant) error) (number uint64, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.fault != nil && l.ended == nil { // no goroutine is there to retry
+		l.mu.Unlock()
+		l.commitInTurn()
+		l.mu.Lock()
+	}
+	if l.mode == Stopped {
+		return 0, ErrStopped
+	}
+	if l.fault != nil {
+		return 0, l.fault
+	}
+	now := l.now()
+	l.store.EndPauses(now)
+	if err := change(l.store, now); err != nil {
+		return 0, err
+	}
+	if end := l.store.EndPauses(now); l.store.Stale() || end != 0 && end < l.wakeAt {
+		l.inbox.Wake()
+	}
+	switch {
+	case l.store.Unsaved():
+		return l.unsaved.number + 1, nil
+	case l.durable:
+		return l.unsaved.number, nil // it may repeat a change that is being written
+	}
+	return 0, nil
+}
+
+// Look calls look on the store, to read it. A long read is to use [Loop.Breather].
+func (l *Loop) Look(look func(*store.Store, trigger.Instant)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now := l.now()
+	l.store.EndPauses(now)
+	look(l.store, now)
+}
+
+// Breather returns a function to call now and then inside [Loop.Look]. It lets
+// fires through, and fails once ctx is done.
+func (l *Loop) Breather(ctx context.Context) store.Breathe {
+	return func() error {
+		l.mu.Unlock()
+		runtime.Gosched()
+		l.mu.Lock()
+		return ctx.Err()
+	}
+}
+
+// Journal returns the journal for reading, once it holds all that has happened
+// so far or, if it cannot be written, all that it can.
+func (l *Loop) Journal(ctx context.Context) (journal.Journal, error) {
+	l.mu.Lock()
+	if l.absorb(l.now()) {
+		l.inbox.Wake()
+	}
+	number := l.unsaved.number
+	if l.store.Unsaved() {
+		number++
+	}
+	faulty := l.fault != nil
+	l.mu.Unlock()
+	if !faulty {
+		_ = l.awaitCommit(ctx, number) // a fault is for those who write to report
+	}
+	return l.journal, ctx.Err()
+}

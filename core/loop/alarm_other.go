@@ -1,0 +1,7 @@
+//go:build !linux
+
+package loop
+
+import "time"
+
+func newWallAlarm(ring func()) alarm { return newTimerAlarm(time.Now, ring) }

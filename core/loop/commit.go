@@ -1,0 +1,167 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core/event"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/journal"
+	"github.com/belfry-scheduler/belfry/core/pool"
+	"github.com/belfry-scheduler/belfry/core/store"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+// The wait before a failed commit is retried doubles between these.
+const (
+	firstRetry = 50 * time.Millisecond
+	lastRetry  = 2 * time.Second
+)
+
+// unsaved is what goes into the next batch, besides the store's own changes.
+type unsaved struct {
+	fires   []*trigger.Fire
+	outputs map[job.RunID]*job.Output
+	number  uint64 // of that batch, less one
+}
+
+// A committer writes one batch at a time. Whoever needs a commit takes the turn
+// and commits for everyone, so changes that arrive together share one write.
+type committer struct {
+	turn chan struct{}
+
+	// The rest belongs to whoever has the turn.
+	batch     journal.Batch
+	changes   *store.Image // of the batch, until they are encoded
+	committed uint64       // how many batches are durable
+	err       error        // set while the batch is waiting to be retried
+	backoff   time.Duration
+	retryAt   time.Time
+	draining  bool // no fire may start any more
+	closed    bool
+}
+
+// commitInTurn commits all there is. If that fails it returns when to try again.
+func (l *Loop) commitInTurn() (retry trigger.Instant) {
+	c := &l.commits
+	c.turn <- struct{}{}
+	defer func() { <-c.turn }()
+	if l.commit(false) == nil {
+		return 0
+	}
+	return l.now().Add(max(time.Until(c.retryAt), time.Millisecond))
+}
+
+// awaitCommit returns once the batch with that number, from 1, is durable.
+func (l *Loop) awaitCommit(ctx context.Context, number uint64) error {
+	c := &l.commits
+	select {
+	case c.turn <- struct{}{}:
+	case <-ctx.Done():
+		l.inbox.Wake()
+		return ctx.Err()
+	}
+	defer func() { <-c.turn }()
+	if c.committed >= number {
+		return nil
+	}
+	return l.commit(false)
+}
+
+// commit needs the turn. A batch that has failed goes first, when its wait is over or if hurried.
+func (l *Loop) commit(hurried bool) error {
+	c := &l.commits
+	if c.closed {
+		return cmp.Or(c.err, ErrStopped)
+	}
+	if c.err != nil && (!hurried && time.Now().Before(c.retryAt) || l.write() != nil) {
+		return c.err
+	}
+	if !l.collect() {
+		return nil
+	}
+	return l.write()
+}
+
+// collect makes a batch of what is unsaved, and reports whether there is any.
+func (l *Loop) collect() bool {
+	c, u := &l.commits, &l.unsaved
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.store.Unsaved() {
+		return false
+	}
+	c.batch.Runs, c.changes = l.store.Drain(c.batch.Runs)
+	c.batch.Fires, u.fires = u.fires, c.batch.Fires[:0]
+	c.batch.Outputs, u.outputs = u.outputs, nil
+	u.number++
+	return true
+}
+
+func (l *Loop) write() (err error) {
+	c := &l.commits
+	if c.changes != nil {
+		c.batch.Records, err = encode(c.changes)
+	}
+	if err == nil {
+		c.changes = nil
+		// No caller's context applies: the batch is everyone's.
+		err = l.journal.Commit(context.Background(), &c.batch)
+	}
+	if err != nil {
+		c.backoff = min(max(2*c.backoff, firstRetry), lastRetry)
+		c.retryAt = time.Now().Add(c.backoff)
+		l.setFault(fmt.Errorf("%w: %w", ErrJournal, err))
+		return c.err
+	}
+	c.committed++
+	c.batch.Records, c.batch.Outputs = nil, nil
+	if c.err != nil {
+		c.backoff = 0
+		l.setFault(nil)
+	}
+	l.dispatch(c.batch.Fires)
+	return nil
+}
+
+func (l *Loop) dispatch(fires []*trigger.Fire) {
+	if len(fires) == 0 {
+		return
+	}
+	if !l.commits.draining {
+		l.Executor.Dispatch(fires)
+		return
+	}
+	for _, fire := range fires {
+		l.inbox.Report(pool.Result{
+			Fire: fire, Outcome: job.Interrupted, Reason: "the scheduler was shut down before the run could start",
+			Started: fire.Fired, Finished: l.now(),
+		})
+	}
+}
+
+// setFault tells of a fault when it begins and when it ends, however many retries lie between.
+func (l *Loop) setFault(err error) {
+	changed := (err == nil) != (l.commits.err == nil)
+	l.commits.err = err
+	l.mu.Lock()
+	now := l.now()
+	if l.fault = err; err == nil {
+		l.store.Excuse("the journal could not be written", now)
+	}
+	l.mu.Unlock()
+	if !changed {
+		return
+	}
+	text := ""
+	if err != nil {
+		text = err.Error()
+		l.Logger.Error("nothing fires until the journal can be written", "error", err)
+	} else {
+		l.Logger.Info("the journal can be written again")
+	}
+	l.Events.Publish(func() event.Event { return event.Event{Kind: event.Fault, Time: now.Time(), Text: text} })
+	l.inbox.Wake()
+}

@@ -1,0 +1,53 @@
+package core
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core/event"
+	"github.com/belfry-scheduler/belfry/core/store"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+type notices struct {
+	mu   sync.Mutex
+	byID map[string]string
+}
+
+// set reports whether anything changed.
+func (n *notices) set(id, text string) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.byID[id] == text {
+		return false
+	}
+	if n.byID == nil {
+		n.byID = map[string]string{}
+	}
+	if n.byID[id] = text; text == "" {
+		delete(n.byID, id)
+	}
+	return true
+}
+
+func (n *notices) texts() []string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return slices.Sorted(maps.Values(n.byID))
+}
+
+// SetNotice shows a text to operators, in [Status.Notices], in place of any
+// earlier one with the same id. An empty text withdraws it. It is not stored.
+func (s *Scheduler) SetNotice(id, text string) {
+	if s.notices.set(id, text) {
+		s.events.Publish(func() event.Event { return event.Event{Kind: event.Notice, Time: time.Now(), Text: text} })
+	}
+}
+
+// Note returns the text that [Change.Notes] stored under name, or "".
+func (s *Scheduler) Note(name string) (text string) {
+	s.loop.Look(func(st *store.Store, _ trigger.Instant) { text = st.Note(name) })
+	return text
+}

@@ -1,0 +1,269 @@
+// Package pool runs fires on a bounded number of workers, each run inside a
+// shell that tells listeners, enforces the timeout and survives a panic.
+//
+// Runs start in the order that they are dispatched. An idle pool has no goroutine.
+package pool
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+// DefaultSize is the number of workers unless another is set.
+const DefaultSize = 10
+
+// interruptWait is how long [Pool.Drain] waits for interrupted runs to return:
+// a little more than a command is given before it is killed outright.
+const interruptWait = 7 * time.Second
+
+// ErrNotRunning is wrapped when a run that is asked for is not in a worker.
+var ErrNotRunning = errors.New("is not running")
+
+// Options configure a [Pool]. The zero value is ready to use.
+type Options struct {
+	Name   string // of the node
+	Size   int    // [DefaultSize] if zero; or [Unlimited]
+	Logger *slog.Logger
+	Now    func() time.Time
+	// Adopt returns once a run that an earlier scheduler left is surely over,
+	// and stops it when ctx is done. If it is nil, such runs are over at once.
+	Adopt func(ctx context.Context, run job.Run)
+}
+
+// A Pool is the [Executor] for one process.
+type Pool struct {
+	opts     Options
+	reporter Reporter
+	base     context.Context // marks the contexts of runs as this pool's
+	size     atomic.Int64
+	registry
+
+	mu       sync.Mutex
+	queue    []*trigger.Fire
+	next     int // the head of queue
+	workers  map[*worker]struct{}
+	starting bool          // a worker is on its way to the queue
+	idle     chan struct{} // if set, closed when the last worker ends
+}
+
+// A worker is a goroutine that runs fires until there are none left.
+type worker struct {
+	task *task // guarded by Pool.mu
+}
+
+var _ Executor = (*Pool)(nil)
+
+type poolKey struct{}
+
+// New returns an idle pool.
+func New(opts Options) *Pool {
+	opts.Logger = cmp.Or(opts.Logger, slog.Default())
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	p := &Pool{opts: opts, workers: map[*worker]struct{}{}}
+	p.base = context.WithValue(context.Background(), poolKey{}, p)
+	p.size.Store(int64(max(cmp.Or(opts.Size, DefaultSize), Unlimited)))
+	return p
+}
+
+// Holds reports whether ctx comes from one of p's runs.
+func (p *Pool) Holds(ctx context.Context) bool { return ctx.Value(poolKey{}) == p }
+
+// Attach implements [Executor].
+func (p *Pool) Attach(r Reporter) { p.reporter = r }
+
+// Free implements [Executor].
+func (p *Pool) Free(running int) int {
+	if size := int(p.size.Load()); size != Unlimited {
+		return size - running
+	}
+	return math.MaxInt
+}
+
+// Room implements [Executor]. A pool takes any job.
+func (*Pool) Room(*job.Job) int { return math.MaxInt }
+
+// Assign implements [Executor].
+func (p *Pool) Assign(*job.Job) (node string, ok bool) { return p.opts.Name, true }
+
+// Dispatch implements [Executor]. Fires for which there is no worker wait for one.
+func (p *Pool) Dispatch(fires []*trigger.Fire) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.next > len(p.queue)/2 {
+		p.queue, p.next = slices.Delete(p.queue, 0, p.next), 0
+	}
+	p.queue = append(p.queue, fires...)
+	p.staff()
+}
+
+// staff sees to it that a worker is on its way if a fire waits. Each worker
+// that arrives sends for the next, so slow jobs get one each within
+// microseconds, while a few workers get through any number of quick ones.
+func (p *Pool) staff() {
+	if p.next < len(p.queue) && !p.starting && p.Free(len(p.workers)) > 0 {
+		w := new(worker)
+		p.workers[w], p.starting = struct{}{}, true
+		go p.work(w, nil)
+	}
+}
+
+// work runs first, if there is one, and then what waits.
+func (p *Pool) work(w *worker, first *task) {
+	defer p.retire(w) // also if a job calls runtime.Goexit
+	if first != nil {
+		p.await(first)
+	}
+	for arriving := first == nil; ; arriving = false {
+		t := p.newTask()
+		if !p.take(w, t, arriving) {
+			return
+		}
+		p.run(t)
+	}
+}
+
+func (p *Pool) take(w *worker, t *task, arriving bool) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.starting = p.starting && !arriving
+	if p.next == len(p.queue) || p.Free(len(p.workers)) < 0 {
+		return false
+	}
+	t.assign(p.queue[p.next])
+	w.task = t
+	p.next++
+	p.staff()
+	return true
+}
+
+func (p *Pool) retire(w *worker) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.workers, w)
+	p.staff()
+	if len(p.workers) == 0 && p.idle != nil {
+		close(p.idle)
+		p.idle = nil
+	}
+}
+
+// Adopt implements [Executor].
+func (p *Pool) Adopt(fire *trigger.Fire, process string) {
+	t := p.newTask()
+	t.assign(fire)
+	t.result.Process = process
+	w := &worker{task: t}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.workers[w] = struct{}{}
+	go p.work(w, t)
+}
+
+// Kill implements [Executor].
+func (p *Pool) Kill(_ context.Context, id job.RunID) error {
+	if p.stop(func(run job.RunID) bool { return run == id }, errKilled) == 0 {
+		return fmt.Errorf("run %d %w", id, ErrNotRunning)
+	}
+	return nil
+}
+
+// stop cancels the runs that match, ends those that have not started, and counts both.
+func (p *Pool) stop(match func(job.RunID) bool, why *ending) (stopped int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for w := range p.workers {
+		if t := w.task; t != nil && match(t.id) && t.stop(why) {
+			stopped++
+		}
+	}
+	now := p.now()
+	waiting := slices.DeleteFunc(p.queue[p.next:], func(fire *trigger.Fire) bool {
+		if !match(fire.ID) {
+			return false
+		}
+		stopped++
+		p.reporter.Report(Result{Fire: fire, Outcome: why.outcome, Reason: why.reason, Started: now, Finished: now})
+		return true
+	})
+	p.queue = p.queue[:p.next+len(waiting)]
+	return stopped
+}
+
+// Output implements [Executor].
+func (p *Pool) Output(_ context.Context, id job.RunID, offset int64) (job.Chunk, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for w := range p.workers {
+		if t := w.task; t != nil && t.id == id {
+			return t.outputFrom(offset), nil
+		}
+	}
+	return job.Chunk{}, fmt.Errorf("run %d %w", id, ErrNotRunning)
+}
+
+// Resize implements [Executor]. Runs in excess of a smaller size go on to their end.
+func (p *Pool) Resize(_ context.Context, workers int) error {
+	if workers < 1 && workers != Unlimited {
+		return fmt.Errorf("%w number of workers %d: there must be at least one", job.ErrInvalid, workers)
+	}
+	p.size.Store(int64(workers))
+	p.Dispatch(nil)
+	p.reporter.Wake()
+	return nil
+}
+
+// Nodes implements [Executor].
+func (p *Pool) Nodes() []Node {
+	node := Node{Name: p.opts.Name, Workers: int(p.size.Load()), Funcs: p.funcNames()}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	node.Busy = len(p.workers)
+	return []Node{node}
+}
+
+// Drain implements [Executor]. It fails if runs do not return soon after they are interrupted.
+func (p *Pool) Drain(ctx context.Context) error {
+	p.mu.Lock()
+	if len(p.workers) == 0 {
+		p.mu.Unlock()
+		return nil
+	}
+	if p.idle == nil {
+		p.idle = make(chan struct{})
+	}
+	idle := p.idle
+	p.mu.Unlock()
+
+	select {
+	case <-idle:
+		return nil
+	case <-ctx.Done():
+	}
+	p.Interrupt("the scheduler was shut down")
+	select {
+	case <-idle:
+		return nil
+	case <-time.After(interruptWait):
+		return fmt.Errorf("some jobs were still running %s after they were interrupted", interruptWait)
+	}
+}
+
+// Interrupt stops every run, and has it recorded as interrupted for that reason.
+func (p *Pool) Interrupt(reason string) {
+	p.stop(func(job.RunID) bool { return true }, &ending{job.Interrupted, reason})
+}
+
+func (p *Pool) now() trigger.Instant { return trigger.InstantOf(p.opts.Now()) }

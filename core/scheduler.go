@@ -1,0 +1,150 @@
+// Package core is a job scheduler: jobs, triggers, groups, priorities, calendars
+// and misfire policies, on a bounded pool of workers.
+//
+//	s := core.New(core.Options{})
+//	s.Register("report", sendReport)
+//	err := s.Schedule(ctx, job.Job{Key: "report"}, trigger.Trigger{Schedule: trigger.Every(time.Hour)})
+//	...
+//	err = s.Run(ctx)
+//
+// A [Scheduler] promises that:
+//
+//   - every due fire ends in history, as a run or as missed with the count and the reason;
+//   - a fire starts once, and a repeat is a recorded retry or recovery;
+//   - nothing fires early, and no state needs a restart to clear;
+//   - a job does not overlap itself unless it is concurrent;
+//   - no viewer, however slow, delays a fire.
+//
+// [New] keeps everything in memory. [Open] takes a journal, such as that of
+// package journal/sqlite, and keeps the promises across restarts and crashes.
+// Schedulers work under testing/synctest.
+package core
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core/event"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/journal"
+	"github.com/belfry-scheduler/belfry/core/loop"
+	"github.com/belfry-scheduler/belfry/core/pool"
+)
+
+// Options configure a [Scheduler]. The zero value is ready to use.
+type Options struct {
+	// Workers is how many jobs run at once: 10 if zero, or [Unlimited].
+	Workers int
+	// Logger hears of faults and panics. It is slog.Default() if nil.
+	Logger *slog.Logger
+	// Node names this scheduler in history. It is the host's name if empty.
+	Node string
+	// Boot identifies this boot of the machine: a trigger on [trigger.AtBoot]
+	// fires once for each value. If it is empty, each process counts as a boot.
+	Boot string
+	// Adopt is called for each run that an earlier scheduler did not see end, and
+	// whose job is blocked until it returns. It must return once the run is
+	// surely over, and stop the run when ctx is done. It can be nil if no job
+	// starts anything that outlives the process.
+	Adopt func(ctx context.Context, run job.Run)
+	// Now replaces the machine's wall clock.
+	Now func() time.Time
+	// Executor replaces the pool of this process, as a cluster does.
+	Executor pool.Executor
+}
+
+// A Scheduler fires triggers and runs their jobs. It is safe for concurrent use,
+// also from jobs and listeners.
+type Scheduler struct {
+	loop      *loop.Loop
+	pool      *pool.Pool
+	events    event.Bus
+	listeners sync.WaitGroup
+	notices   notices
+}
+
+var _ Control = (*Scheduler)(nil)
+
+// New returns a scheduler that keeps its schedule and a bounded history in
+// memory. Nothing fires until it is started.
+func New(opts Options) *Scheduler {
+	s := new(Scheduler)
+	s.loop = loop.New(s.configure(opts))
+	return s
+}
+
+// Open returns a scheduler on what j holds, and closes j when it is shut down or
+// if it fails. Nothing fires until it is started, but changes are saved.
+func Open(ctx context.Context, j journal.Journal, opts Options) (s *Scheduler, err error) {
+	s = new(Scheduler)
+	if s.loop, err = loop.Open(ctx, s.configure(opts), j); err != nil {
+		return nil, errors.Join(err, j.Close())
+	}
+	return s, nil
+}
+
+func (s *Scheduler) configure(opts Options) loop.Config {
+	if opts.Node == "" {
+		opts.Node, _ = os.Hostname() // history can do without
+	}
+	logger := cmp.Or(opts.Logger, slog.Default())
+	s.pool = pool.New(pool.Options{Name: opts.Node, Size: opts.Workers, Logger: logger, Now: opts.Now, Adopt: opts.Adopt})
+	return loop.Config{
+		Executor: cmp.Or[pool.Executor](opts.Executor, s.pool),
+		Events:   &s.events, Logger: logger, Now: opts.Now, Boot: cmp.Or(opts.Boot, processID),
+	}
+}
+
+var processID = rand.Text()
+
+// Register gives a function the name by which jobs call for it. Jobs hold only
+// the name, so that they can be stored. A job that fires and finds no function
+// fails, and its triggers go into error.
+func (s *Scheduler) Register(name string, fn job.Func) { s.pool.Register(name, fn) }
+
+// Start makes the scheduler fire, from now until [Scheduler.Standby] or
+// [Scheduler.Shutdown]. It returns at once, and ctx bounds only this call.
+func (s *Scheduler) Start(ctx context.Context) error { return s.loop.Start(ctx) }
+
+// Standby stops the firing until the next [Scheduler.Start]. Running jobs go on.
+func (s *Scheduler) Standby(context.Context) error { return s.loop.Standby() }
+
+// Run starts the scheduler and, once ctx is done, shuts it down, waiting for
+// running jobs. It also returns if the scheduler is shut down by other means.
+func (s *Scheduler) Run(ctx context.Context) error {
+	err := s.Start(context.WithoutCancel(ctx))
+	if err == nil {
+		select {
+		case <-ctx.Done():
+		case <-s.loop.Done():
+		}
+	}
+	return errors.Join(err, s.Shutdown(context.WithoutCancel(ctx)))
+}
+
+// Shutdown stops the scheduler for good. It waits for running jobs until ctx is
+// done; then it cancels their contexts and records them as interrupted, which is
+// not an error. So to shut down without waiting, pass a context that is done.
+//
+// A job or a listener that calls Shutdown must pass the context that it was
+// given, or it waits for itself. The shutdown then goes on in the background.
+func (s *Scheduler) Shutdown(ctx context.Context) error {
+	if s.pool.Holds(ctx) {
+		go s.shutDown(context.Background()) //nolint:errcheck // Run, or another Shutdown, returns the error
+		return nil
+	}
+	return s.shutDown(ctx)
+}
+
+func (s *Scheduler) shutDown(ctx context.Context) error {
+	err := s.loop.Shutdown(ctx)
+	s.events.Close()
+	s.awaitListeners()
+	return err
+}

@@ -1,0 +1,115 @@
+package store
+
+import (
+	"fmt"
+
+	"github.com/belfry-scheduler/belfry/core/event"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+// Complete ends a fire. It puts run in history, frees the job, keeps the data
+// that the run asked to keep, follows its instruction, and queues a retry or a
+// recovery if one is called for. An instruction has no effect on triggers once
+// the one that fired is removed or replaced.
+func (s *Store) Complete(fire *trigger.Fire, run *job.Run, then job.Instruction, kept job.Data, now trigger.Instant) {
+	st := s.seats.all[fire.Seat]
+	j, e := st.job, st.entry
+	s.vacate(st)
+	s.batch.stale = s.batch.stale || s.batch.passed
+	if len(kept) > 0 {
+		j.health.Kept = job.Merge(j.health.Kept, kept)
+	}
+	if e != nil && e.owes(now) && !j.def.Concurrent {
+		e.delay = max(e.delay, delayedByRun)
+	}
+
+	sequel := s.follow(fire, run.Outcome, then, j, e, now)
+	if sequel != "" && run.Reason != "" {
+		run.Reason += "; " + sequel
+	}
+	s.outbox.runs = append(s.outbox.runs, *run)
+	s.events.Publish(func() event.Event {
+		ev := s.runEvent(event.RunFinished, *run, j, e, now)
+		ev.Text = sequel
+		return ev
+	})
+	s.noteRun(j, run, now)
+
+	if e != nil && e.status != removed {
+		s.obey(then, e, run, now)
+		s.retireIfSpent(e, now)
+	}
+	s.promote(j)
+	if j.group == nil && j.running == 0 {
+		delete(s.ghosts, j.key)
+	}
+}
+
+// Amend puts news of a run that is still going in history.
+func (s *Store) Amend(run *job.Run) { s.outbox.runs = append(s.outbox.runs, *run) }
+
+func (s *Store) obey(then job.Instruction, e *entry, run *job.Run, now trigger.Instant) {
+	switch then {
+	case job.Proceed, job.ReExecute:
+	case job.CompleteAllTriggers:
+		for sibling := range e.job.triggers() {
+			s.finish(sibling, now)
+		}
+	case job.FailAllTriggers:
+		for sibling := range e.job.triggers() {
+			s.fail(sibling, run, now)
+		}
+	case job.DeleteTrigger, job.CompleteTrigger, job.FailTrigger:
+		switch e = s.original(e); {
+		case e == nil:
+		case then == job.DeleteTrigger:
+			s.retire(e, now)
+		case then == job.CompleteTrigger:
+			s.finish(e, now)
+		default:
+			s.fail(e, run, now)
+		}
+	}
+}
+
+// finish makes e complete, for good. A repeat has nothing to show for it, and goes.
+func (s *Store) finish(e *entry, now trigger.Instant) {
+	switch {
+	case e.marks().repeat != nil:
+		s.retire(e, now)
+	case e.status != completed:
+		s.writeOff(e, "the trigger was set complete", now)
+		s.alter(e, func() { e.status = completed })
+		s.announce(event.TriggerChanged, e, now)
+	}
+}
+
+// fail puts e in error. Repeats are spared: each will succeed or fail by itself.
+func (s *Store) fail(e *entry, run *job.Run, now trigger.Instant) {
+	if e.status != live || e.marks().repeat != nil {
+		return
+	}
+	e.mark().failure = fmt.Sprintf("set by run %d", run.ID)
+	if run.Reason != "" {
+		e.rare.failure = fmt.Sprintf("run %d: %s", run.ID, run.Reason)
+	}
+	s.alter(e, func() { e.status = failed })
+	s.announce(event.TriggerChanged, e, now)
+}
+
+// ResetError takes a trigger out of error. Its pauses and its job's runs hold it as before.
+func (s *Store) ResetError(key job.Key, now trigger.Instant) error {
+	e, err := s.findTrigger(key)
+	if err != nil || e.status != failed {
+		return err
+	}
+	if e.owes(now) {
+		e.delay = delayedByError
+	}
+	e.rare.failure = ""
+	s.alter(e, func() { e.status = live })
+	s.announce(event.TriggerChanged, e, now)
+	s.retireIfSpent(e, now)
+	return nil
+}

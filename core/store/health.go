@@ -1,0 +1,153 @@
+package store
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core/event"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+	"github.com/belfry-scheduler/belfry/internal/human"
+)
+
+const recentRuns = 8
+
+// outcomes gives each outcome its number in [Health]. Stored states depend on the order.
+var outcomes = [...]job.Outcome{"", job.OK, job.Failed, job.TimedOut, job.Killed, job.Vetoed, job.Missed, job.Interrupted}
+
+// Health is what a job's runs leave behind.
+type Health struct {
+	// The last runs, oldest first, packed: a million jobs may have them.
+	Outcomes [recentRuns]uint8   `json:"outcomes"`
+	Seconds  [recentRuns]float32 `json:"seconds"`
+
+	// Since is the last success or, before the first, when the job began to be watched.
+	Since     trigger.Instant `json:"since,omitzero"`
+	Succeeded bool            `json:"succeeded,omitzero"`
+	Troubled  bool            `json:"troubled,omitzero"` // something went wrong since then
+	Overdue   bool            `json:"overdue,omitzero"`  // and that was announced
+	Kept      job.Data        `json:"kept,omitempty"`    // replaced, never changed
+}
+
+type health struct {
+	Health
+	newest *seat // of the job's runs that are going
+}
+
+func (j *jobEntry) needHealth() *health {
+	if j.health == nil {
+		j.health = new(health)
+	}
+	return j.health
+}
+
+// noteRun adds a line of history to j's health.
+func (s *Store) noteRun(j *jobEntry, run *job.Run, now trigger.Instant) {
+	h := j.needHealth()
+	copy(h.Outcomes[:], h.Outcomes[1:])
+	copy(h.Seconds[:], h.Seconds[1:])
+	h.Outcomes[recentRuns-1] = uint8(max(0, slices.Index(outcomes[:], run.Outcome)))
+	h.Seconds[recentRuns-1] = float32(run.Duration().Seconds())
+	switch {
+	case run.Outcome == job.OK:
+		if h.Troubled {
+			s.events.Publish(func() event.Event { return s.runEvent(event.Recovered, *run, j, nil, now) })
+		}
+		h.Since, h.Succeeded, h.Troubled, h.Overdue = now, true, false, false
+	case run.Outcome != job.Vetoed:
+		h.Troubled = true
+	}
+	s.outbox.healthChanged(j.key)
+}
+
+func (h *health) recent() []Mark {
+	if h == nil {
+		return nil
+	}
+	marks := make([]Mark, 0, recentRuns)
+	for i, number := range h.Outcomes {
+		if number != 0 && int(number) < len(outcomes) {
+			marks = append(marks, Mark{outcomes[number], time.Duration(float64(h.Seconds[i]) * float64(time.Second))})
+		}
+	}
+	return marks
+}
+
+// Usual returns the median time of a job's recent successes, or 0 if it has none.
+func (s *Store) Usual(key job.Key) time.Duration {
+	j := s.job(key)
+	if j == nil {
+		return 0
+	}
+	took := make([]time.Duration, 0, recentRuns)
+	for _, mark := range j.health.recent() {
+		if mark.Outcome == job.OK {
+			took = append(took, mark.Duration)
+		}
+	}
+	if len(took) == 0 {
+		return 0
+	}
+	slices.Sort(took)
+	return took[len(took)/2]
+}
+
+// watch keeps j among the watched jobs for as long as it sets a time to be overdue after.
+func (s *Store) watch(j *jobEntry, now trigger.Instant) {
+	if j.def.Overdue == 0 || j.group == nil {
+		delete(s.watched, j)
+		return
+	}
+	s.watched[j] = struct{}{}
+	if h := j.needHealth(); h.Since == 0 {
+		h.Since = now
+		s.outbox.healthChanged(j.key)
+	}
+}
+
+// FindOverdue announces the jobs that have become overdue. Call it about once a second.
+func (s *Store) FindOverdue(now trigger.Instant) {
+	for j := range s.watched {
+		if !j.health.Overdue && now.Sub(j.health.Since) > j.def.Overdue {
+			s.setOverdue(j, now)
+		}
+	}
+	for st := range s.seats.taken() {
+		if j := st.job; !j.health.Overdue && j.def.Overdue == 0 && j.busy() && s.blockedFires(st, now) >= 2 {
+			s.setOverdue(j, now)
+		}
+	}
+}
+
+// blockedFires counts, up to 2, the fires that have come due since a run began.
+func (s *Store) blockedFires(st *seat, now trigger.Instant) (n int) {
+	for e := range st.job.triggers() {
+		if e.owes(now) && e.due > st.Fired && e.marks().repeat == nil && s.state(e) == trigger.Blocked {
+			if n += s.drop(e, now).Missed; n >= 2 {
+				break
+			}
+		}
+	}
+	return n
+}
+
+func (s *Store) setOverdue(j *jobEntry, now trigger.Instant) {
+	j.health.Overdue, j.health.Troubled = true, true
+	s.outbox.healthChanged(j.key)
+	s.events.Publish(func() event.Event {
+		return event.Event{Kind: event.Overdue, Time: now.Time(), Job: j.key, Text: j.whyOverdue(now), Notify: j.def.Notify}
+	})
+}
+
+// whyOverdue is empty for a job that is not overdue.
+func (j *jobEntry) whyOverdue(now trigger.Instant) string {
+	switch h := j.health; {
+	case h == nil || !h.Overdue:
+	case j.def.Overdue > 0 && now.Sub(h.Since) > j.def.Overdue:
+		return "no success for " + human.Brief(now.Sub(h.Since))
+	case j.def.Overdue == 0 && j.busy():
+		return fmt.Sprintf("run %d has blocked two fires or more", h.newest.ID)
+	}
+	return ""
+}

@@ -1,0 +1,163 @@
+package store
+
+import (
+	"fmt"
+
+	"github.com/belfry-scheduler/belfry/core/event"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+// An Image is what a journal holds of a store, or the part of that which has
+// changed, where nil stands for what is gone. That a trigger is acquired or
+// blocked is not part of it. Its JSON is the storage format.
+type Image struct {
+	Jobs      map[job.Key]*job.Job
+	Health    map[job.Key]*Health
+	Triggers  map[job.Key]*trigger.Trigger
+	Progress  map[job.Key]*Progress
+	Calendars map[string]*trigger.Calendar
+	Pauses    map[string]*Pause // of groups and of everything, by target
+	Notes     map[string]*string
+	Counters  map[string]*Counters // one, under countersKey
+}
+
+// NewImage returns an empty image.
+func NewImage() *Image {
+	return &Image{
+		Jobs: map[job.Key]*job.Job{}, Health: map[job.Key]*Health{},
+		Triggers: map[job.Key]*trigger.Trigger{}, Progress: map[job.Key]*Progress{},
+		Calendars: map[string]*trigger.Calendar{}, Pauses: map[string]*Pause{}, Notes: map[string]*string{},
+		Counters: map[string]*Counters{},
+	}
+}
+
+// Progress is all of a trigger that is not its definition.
+type Progress struct {
+	Cursor   trigger.Cursor `json:"cursor"`
+	Complete bool           `json:"complete,omitzero"`
+	Failure  string         `json:"failure,omitzero"` // set while it is in error
+	Pause    *Pause         `json:"pause,omitzero"`
+	Exempt   bool           `json:"exempt,omitzero"`
+	Repeat   Repeat         `json:"repeat,omitzero"`
+}
+
+const countersKey = "scheduler"
+
+// Counters are the store's few facts that belong to no key.
+type Counters struct {
+	LastRun job.RunID `json:"last_run"`
+	Boot    string    `json:"boot,omitzero"`
+}
+
+func (e *entry) progress() *Progress {
+	m := e.marks()
+	p := &Progress{Cursor: e.cursor, Complete: e.status == completed, Failure: m.failure, Pause: m.pause, Exempt: m.exempt}
+	if m.repeat != nil {
+		p.Repeat = *m.repeat
+	}
+	return p
+}
+
+func (s *Store) restoreTrigger(key job.Key, def *trigger.Trigger, j *jobEntry, p *Progress) {
+	e := &entry{key: key, def: def, job: j, cursor: p.Cursor}
+	if m := (rare{pause: p.Pause, exempt: p.Exempt, failure: p.Failure}); m != nothingRare {
+		e.rare = new(m)
+	}
+	if p.Repeat.Origin != job.Scheduled {
+		e.mark().repeat = new(p.Repeat)
+	}
+	if p.Complete {
+		e.status = completed
+	} else if p.Failure != "" {
+		e.status = failed
+	}
+	s.insertTrigger(e)
+}
+
+// Restore returns the store of which im is the whole image. From then on it
+// keeps account of its changes, for [Store.Drain].
+func Restore(im *Image, events *event.Bus, now trigger.Instant) (s *Store, err error) {
+	s = New(new(event.Bus))
+	if s.calendars, err = compileCalendars(im.Calendars); err != nil {
+		return nil, err
+	}
+	for _, pause := range im.Pauses {
+		s.setBroadPause(pause.Target, pause)
+	}
+	for key, def := range im.Jobs {
+		j := s.putJob(key, def, now)
+		if h := im.Health[key]; h != nil {
+			j.needHealth().Health = *h
+		}
+	}
+	for key, def := range im.Triggers {
+		j, p := s.job(def.Job), im.Progress[key]
+		if _, known := s.calendars[def.Calendar]; j == nil || p == nil || def.Schedule == nil || !known && def.Calendar != "" {
+			return nil, fmt.Errorf("trigger %s lacks its job, its schedule, its calendar or its progress", key)
+		}
+		s.restoreTrigger(key, s.shared.trigger(def), j, p)
+	}
+	for j := range s.jobs() {
+		s.reviewJob(j, false, now)
+	}
+	s.refileRepeats()
+	for name, text := range im.Notes {
+		s.notes[name] = *text
+	}
+	if counters := im.Counters[countersKey]; counters != nil {
+		s.counters = *counters
+	}
+	s.events, s.outbox = events, outbox{changed: NewImage(), counters: s.counters}
+	return s, nil
+}
+
+// Fork returns a copy of s to run ahead in time, with no run going and, of the
+// triggers, only those that are due before until, unless that is 0.
+func (s *Store) Fork(until, now trigger.Instant, breathe Breathe) (*Store, error) {
+	fork, pace := New(new(event.Bus)), pacer{breathe: breathe}
+	for _, g := range s.groups {
+		for _, pause := range [...]*Pause{g.pause, g.jobPause} {
+			if pause != nil {
+				fork.setBroadPause(pause.Target, pause)
+			}
+		}
+	}
+	fork.setBroadPause(job.Target{All: true}, s.pauses.all)
+	for e := range s.entries() {
+		// A paused trigger comes along in any case, as it holds its repeats.
+		if e.canFire() && (until == 0 || e.due < until) || e.marks().pause != nil {
+			j := fork.job(e.job.key)
+			if j == nil {
+				j = fork.putJob(e.job.key, e.job.def, now)
+			}
+			if e.job.health != nil {
+				j.needHealth().Health = e.job.health.Health
+			}
+			if fork.trigger(e.key) == nil {
+				fork.calendars = s.calendars
+				fork.restoreTrigger(e.key, e.def, j, e.progress())
+			}
+		}
+		if err := pace.step(); err != nil {
+			return nil, err
+		}
+	}
+	fork.counters = s.counters
+	return fork, nil
+}
+
+// FastForward moves a fork on to a later time, as if every fire before it had run.
+func (s *Store) FastForward(to trigger.Instant) {
+	s.EndPauses(to)
+	for e := range s.entries() {
+		for e.canFire() && e.due < to && s.pauseOf(e) == nil {
+			// Only by firing does a trigger use up its times.
+			step := s.step(e, e.due)
+			if e.def.Times == 0 {
+				step = s.drop(e, to-1)
+			}
+			s.advance(e, step.Next, to)
+		}
+	}
+}

@@ -1,0 +1,102 @@
+package store
+
+import (
+	"fmt"
+
+	"github.com/belfry-scheduler/belfry/core/event"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+// A delay is what has kept a trigger from firing since it came due. A later one
+// is the better explanation.
+type delay uint8
+
+const (
+	notDelayed delay = iota
+	delayedByNodes
+	delayedByRun
+	delayedByPause
+	delayedByError
+)
+
+type excuse struct {
+	until  trigger.Instant
+	reason string
+	full   trigger.Instant // when the pool was last full
+}
+
+// Excuse says why nothing could fire up to now, for history to tell of the
+// fires that are missed because of it.
+func (s *Store) Excuse(reason string, now trigger.Instant) {
+	s.excuse.until, s.excuse.reason = now, reason
+}
+
+// ExcuseFullPool is [Store.Excuse] for a lack of workers.
+func (s *Store) ExcuseFullPool(now trigger.Instant) { s.excuse.full = now }
+
+func (s *Store) whyLate(e *entry) string {
+	switch {
+	case e.delay == delayedByError:
+		return "the trigger was in error"
+	case e.delay == delayedByPause:
+		return "paused"
+	case e.due <= s.excuse.until:
+		return s.excuse.reason
+	case e.delay == delayedByRun:
+		return "the job was still running"
+	case e.due <= s.excuse.full:
+		return "no free worker"
+	case e.delay == delayedByNodes:
+		return "no node could take it"
+	}
+	return "the scheduler fell behind"
+}
+
+// recordMissed puts the slots that step drops in history.
+func (s *Store) recordMissed(e *entry, step trigger.Step, reason string, now trigger.Instant) {
+	run := job.Run{
+		Job: e.job.key, Trigger: e.key, Outcome: job.Missed, Missed: step.Missed, Reason: reason,
+		Scheduled: step.FirstMissed.Time(), Started: now.Time(), Finished: now.Time(),
+	}
+	if step.Capped {
+		run.Reason += " (more were missed than were counted)"
+	}
+	if r := e.marks().repeat; r != nil {
+		run.ID, run.Trigger, run.Origin, run.Scheduled = r.Run, r.Trigger, r.Origin, r.Scheduled.Time()
+		if r.Origin != job.Manual {
+			run.Missed = 0 // its fire is in history already, as the earlier attempt
+		}
+	}
+	if run.ID == 0 {
+		run.ID = s.nextRunID()
+	}
+	s.outbox.runs = append(s.outbox.runs, run)
+	s.events.Publish(func() event.Event { return s.runEvent(event.Missed, run, e.job, e, now) })
+	s.noteRun(e.job, &run, now)
+}
+
+// writeOff records what e owes as missed, before e ends for the given reason.
+func (s *Store) writeOff(e *entry, reason string, now trigger.Instant) {
+	if pending := e.marks().repeat != nil && e.due != 0; pending || e.owes(now) {
+		s.recordMissed(e, s.drop(e, now), reason, now)
+	}
+}
+
+// SkipNext drops a trigger's next fire, on record, along with any that it owes.
+func (s *Store) SkipNext(key job.Key, now trigger.Instant) error {
+	e, err := s.findTrigger(key)
+	if err != nil {
+		return err
+	}
+	if !e.canFire() {
+		return fmt.Errorf("the next fire of trigger %s is %w: it is %s", e.key, ErrNotFound, s.shownState(e))
+	}
+	step := s.drop(e, now)
+	if step.Missed == 0 {
+		step = s.series(e).SkipNext(e.cursor)
+	}
+	s.recordMissed(e, step, "skipped on request", now)
+	s.advance(e, step.Next, now)
+	return nil
+}

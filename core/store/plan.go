@@ -1,0 +1,238 @@
+package store
+
+import (
+	"fmt"
+
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+// A plan is a [Change] that is being checked, with all that carrying it out
+// needs, so that nothing can fail once the store is touched.
+type plan struct {
+	store *Store
+	now   trigger.Instant
+	files map[string]bool
+
+	jobs, triggers keySet // the keys that the change defines
+	steps          []triggerStep
+
+	goneJobs     set[*jobEntry]
+	goneTriggers set[*entry]
+	disowned     []*jobEntry
+
+	calendars        map[string]calendar
+	calendarsChanged bool
+}
+
+// A triggerStep is how to store one of the change's triggers.
+type triggerStep struct {
+	old     *entry // the entry that has its key and is not removed first
+	inPlace bool   // old goes on, with the new definition
+	inherit bool   // the new entry keeps old's pause
+	cursor  trigger.Cursor
+}
+
+func (p *plan) check(change *Change) error {
+	if len(change.Files) > 0 {
+		p.files = map[string]bool{}
+		for _, file := range change.Files {
+			p.files[file] = file != ""
+		}
+	}
+	if err := p.planCalendars(change); err != nil {
+		return err
+	}
+	if err := p.checkDefinitions(change); err != nil {
+		return err
+	}
+	if err := p.planRemovals(change); err != nil {
+		return err
+	}
+	p.planFiles()
+	for i := range change.Jobs {
+		def := &change.Jobs[i]
+		if old := p.store.job(def.Key.Canonical()); old != nil && !p.goneJobs.has(old) {
+			if err := p.mayReplace("job", old.key.String(), old.def.Source, def.Source, change.Existing); err != nil {
+				return err
+			}
+		}
+	}
+	for i := range change.Triggers {
+		step, err := p.planTrigger(&change.Triggers[i], change.Existing)
+		if err != nil {
+			return err
+		}
+		p.steps = append(p.steps, step)
+	}
+	return p.checkCalendarsInUse()
+}
+
+// checkDefinitions checks each job and trigger by itself, and collects the keys.
+func (p *plan) checkDefinitions(change *Change) error {
+	for i := range change.Jobs {
+		def := &change.Jobs[i]
+		if err := def.Validate(); err != nil {
+			return at(def.Source, err)
+		}
+		if first, twice := p.jobs.add(def.Key.Canonical()); twice {
+			return definedTwice("job", def.Key.String(), change.Jobs[first].Source, def.Source)
+		}
+	}
+	for i := range change.Triggers {
+		def := &change.Triggers[i]
+		if err := def.Validate(); err != nil {
+			return at(def.Source, err)
+		}
+		if first, twice := p.triggers.add(def.Key.Canonical()); twice {
+			return definedTwice("trigger", def.Key.String(), change.Triggers[first].Source, def.Source)
+		}
+	}
+	return nil
+}
+
+func (p *plan) planRemovals(change *Change) error {
+	for _, key := range change.RemoveTriggers {
+		e, err := p.store.findTrigger(key)
+		if err != nil {
+			return err
+		}
+		if err := p.mayRemove(e); err != nil {
+			return err
+		}
+		p.goneTriggers.add(e)
+	}
+	for _, key := range change.RemoveJobs {
+		j, err := p.store.findJob(key)
+		if err != nil {
+			return err
+		}
+		if j.def.Source.File != "" {
+			if err := p.mayChange("job", j.key.String(), j.def.Source); err != nil {
+				return err
+			}
+		}
+		for e := range j.triggers() {
+			if err := p.mayRemove(e); err != nil {
+				return err
+			}
+		}
+		p.goneJobs.add(j)
+	}
+	return nil
+}
+
+// planFiles removes what the listed files no longer define. A job stays, as if
+// added by hand, while a trigger from elsewhere uses it.
+func (p *plan) planFiles() {
+	if len(p.files) == 0 {
+		return
+	}
+	for j := range p.store.jobs() {
+		used := false
+		for e := range j.triggers() {
+			if !p.files[e.def.Source.File] {
+				used = used || e.marks().repeat == nil && !p.removes(e)
+			} else if !p.triggers.has(e.key) {
+				p.goneTriggers.add(e)
+			}
+		}
+		switch {
+		case !p.files[j.def.Source.File] || p.jobs.has(j.key) || p.goneJobs.has(j):
+		case used:
+			p.disowned = append(p.disowned, j)
+		default:
+			p.goneJobs.add(j)
+		}
+	}
+}
+
+func (p *plan) planTrigger(def *trigger.Trigger, existing Existing) (step triggerStep, err error) {
+	key, jobKey := def.Key.Canonical(), def.Job.Canonical()
+	if !p.jobs.has(jobKey) {
+		if j := p.store.job(jobKey); j == nil || p.goneJobs.has(j) {
+			return step, at(def.Source, fmt.Errorf("trigger %s: job %q %w", key, def.Job, ErrNotFound))
+		}
+	}
+	series := trigger.Series{Trigger: def, Key: key}
+	if def.Calendar != "" {
+		c, ok := p.calendars[def.Calendar]
+		if !ok {
+			return step, at(def.Source, fmt.Errorf("trigger %s: calendar %q %w", key, def.Calendar, ErrNotFound))
+		}
+		series.Calendars = c.chain
+	}
+
+	old := p.store.trigger(key)
+	if old != nil && !p.removes(old) {
+		if err := p.mayReplace("trigger", key.String(), old.def.Source, def.Source, existing); err != nil {
+			return step, err
+		}
+		step.old, step.inherit = old, existing != Replace
+		if step.inPlace = step.inherit && old.job.key == jobKey && old.def.SameTiming(def); step.inPlace {
+			return step, nil
+		}
+	}
+
+	step.cursor = series.Begin(p.now)
+	// A slot that the trigger fired under its old definition must not fire again.
+	if old != nil && old.cursor.Previous != 0 && old.cursor.Previous <= p.now {
+		if step.cursor.Previous = old.cursor.Previous; step.cursor.Slot != 0 && step.cursor.Slot <= step.cursor.Previous {
+			step.cursor = series.Seek(step.cursor, step.cursor.Slot)
+		}
+	}
+	if step.cursor.Slot == 0 && def.Source.File == "" {
+		return step, fmt.Errorf("trigger %s (%s) %w: none of its times lies ahead", key, def.Schedule, ErrNeverFires)
+	}
+	return step, nil
+}
+
+func (p *plan) removes(e *entry) bool { return p.goneTriggers.has(e) || p.goneJobs.has(e.job) }
+
+func (p *plan) mayRemove(e *entry) error {
+	if e.def.Source.File == "" {
+		return nil
+	}
+	return p.mayChange("trigger", e.key.String(), e.def.Source)
+}
+
+// mayChange refuses to touch what a file owns, unless the change is that file's.
+func (p *plan) mayChange(kind, name string, owner job.Source) error {
+	if owner.File == "" || p.files[owner.File] {
+		return nil
+	}
+	return fmt.Errorf("%s %s %w: change it at %s", kind, name, ErrOwned, owner)
+}
+
+// mayReplace decides whether a definition from source may take a key that owner has.
+func (p *plan) mayReplace(kind, name string, owner, source job.Source, existing Existing) error {
+	switch {
+	case p.files[owner.File]:
+		return nil
+	case source.File != "":
+		return definedTwice(kind, name, owner, source)
+	case existing != Refuse:
+		return p.mayChange(kind, name, owner)
+	case owner.File != "":
+		return fmt.Errorf("%s %s %w, at %s", kind, name, ErrExists, owner)
+	}
+	return fmt.Errorf("%s %s %w", kind, name, ErrExists)
+}
+
+func definedTwice(kind, name string, first, second job.Source) error {
+	switch {
+	case first.File != "":
+		return at(second, fmt.Errorf("%s %s %w, at %s", kind, name, ErrExists, first))
+	case second.File != "":
+		return at(second, fmt.Errorf("%s %s %w: it was added by hand", kind, name, ErrExists))
+	}
+	return fmt.Errorf("%s %s %w: it is given twice", kind, name, ErrExists)
+}
+
+// at prefixes err with the place in a file that it is about, if there is one.
+func at(source job.Source, err error) error {
+	if source.File == "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", source, err)
+}

@@ -1,0 +1,213 @@
+package store
+
+import (
+	"github.com/belfry-scheduler/belfry/core/event"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+// putJob adds a job or replaces its definition. Its triggers, health and runs stay.
+func (s *Store) putJob(key job.Key, def *job.Job, now trigger.Instant) *jobEntry {
+	g := s.group(key.Group())
+	j := g.jobs[key]
+	switch def = s.shared.job(def); {
+	case j == nil:
+		if j = s.ghosts[key]; j != nil {
+			delete(s.ghosts, key)
+			j.health.Health = Health{}
+		} else {
+			j = &jobEntry{key: key}
+		}
+		j.def, j.group, g.jobs[key] = def, g, j
+		s.jobCount++
+	case sameJob(j.def, def):
+		return j
+	default:
+		s.redefine(j, def)
+	}
+	s.watch(j, now)
+	s.outbox.jobChanged(key)
+	s.events.Publish(func() event.Event { return event.Event{Kind: event.JobAdded, Time: now.Time(), Job: key} })
+	return j
+}
+
+// redefine swaps j's definition, on which its parked entries' places depend.
+func (s *Store) redefine(j *jobEntry, def *job.Job) {
+	for e := range j.triggers() {
+		if e.acquired || e.place == backlog || e.place == unplaced {
+			s.move(e, s.home(e))
+		}
+	}
+	j.def = def
+	s.batch.stale = s.batch.stale || s.batch.passed
+}
+
+func (s *Store) removeJob(j *jobEntry, now trigger.Instant) {
+	for e := range j.triggers() {
+		s.removeTrigger(e, now)
+	}
+	s.setStandIn(j, false)
+	g := j.group
+	delete(g.jobs, j.key)
+	j.group = nil
+	s.jobCount--
+	s.reviewGroup(g)
+	s.watch(j, now)
+	if j.running > 0 {
+		s.ghosts[j.key] = j
+	}
+	s.outbox.jobChanged(j.key)
+	s.outbox.healthChanged(j.key)
+	s.events.Publish(func() event.Event { return event.Event{Kind: event.JobRemoved, Time: now.Time(), Job: j.key} })
+}
+
+// reviewJob is due when j may have got its first trigger or lost its last. If
+// it lost one, it goes too, unless it is durable or a file's.
+func (s *Store) reviewJob(j *jobEntry, lostTrigger bool, now trigger.Instant) {
+	switch bare := j.triggerCount() == 0; {
+	case j.group == nil:
+	case bare && lostTrigger && !j.def.Durable && j.def.Source.File == "":
+		s.removeJob(j, now)
+	default:
+		s.setStandIn(j, bare)
+	}
+}
+
+var standInDefinition trigger.Trigger
+
+// setStandIn gives j a row of its own, or takes it away.
+func (s *Store) setStandIn(j *jobEntry, wanted bool) {
+	g := j.group
+	switch e := g.byHand[j.key]; {
+	case wanted && e == nil:
+		e = &entry{key: j.key, def: &standInDefinition, group: g, job: j, status: standIn}
+		g.byHand[j.key] = e
+		s.link(e, byHand)
+	case !wanted && e != nil:
+		delete(g.byHand, j.key)
+		s.unlink(e)
+	}
+	s.reviewGroup(g)
+}
+
+// insertTrigger indexes a new entry, whose key is free.
+func (s *Store) insertTrigger(e *entry) {
+	e.group = s.group(e.key.Group())
+	e.group.triggers[e.key] = e
+	s.reviewGroup(e.group)
+	e.job.attach(e)
+	s.triggerCount++
+	if m := e.rare; m != nil {
+		s.pauses.setEnd(job.Target{Trigger: e.key}, m.pause)
+		if m.exempt {
+			s.pauses.exempt[e] = struct{}{}
+		}
+		if m.repeat != nil {
+			s.repeats[e] = struct{}{}
+		}
+	}
+	e.due = s.series(e).Due(e.cursor)
+	s.link(e, s.home(e))
+	s.outbox.triggerChanged(e.key)
+}
+
+// removeTrigger removes e, and leaves its job for the caller to review.
+func (s *Store) removeTrigger(e *entry, now trigger.Instant) {
+	s.discard(e, "the trigger was removed", now)
+	s.announce(event.TriggerRemoved, e, now)
+}
+
+// discard undoes insertTrigger. What e owes goes on record as missed.
+func (s *Store) discard(e *entry, reason string, now trigger.Instant) {
+	s.writeOff(e, reason, now)
+	s.unlink(e)
+	e.status = removed
+	delete(e.group.triggers, e.key)
+	s.reviewGroup(e.group)
+	e.job.detach(e)
+	s.triggerCount--
+	if m := e.rare; m != nil {
+		s.pauses.setEnd(job.Target{Trigger: e.key}, nil)
+		delete(s.pauses.exempt, e)
+		delete(s.repeats, e)
+		if m.pause != nil {
+			s.refileRepeats()
+		}
+	}
+	s.promote(e.job)
+	s.outbox.triggerChanged(e.key)
+}
+
+// addTrigger stores a trigger of j that starts at cursor, in place of old unless
+// that is nil. If inherit is set it keeps old's pause.
+func (s *Store) addTrigger(key job.Key, def *trigger.Trigger, j *jobEntry, cursor trigger.Cursor, old *entry, inherit bool, now trigger.Instant) {
+	e := &entry{key: key, def: s.shared.trigger(def), job: j, cursor: cursor}
+	if cursor.Slot == 0 {
+		e.status = completed
+	}
+	wasDefinedPaused := false
+	if old != nil {
+		s.discard(old, "the trigger was replaced", now)
+		if m := old.rare; inherit && m != nil {
+			e.rare = &rare{pause: m.pause, exempt: m.exempt}
+		}
+		wasDefinedPaused = inherit && old.def.Paused
+	}
+	s.insertTrigger(e)
+	s.followPaused(e, wasDefinedPaused, now)
+	s.announce(event.TriggerAdded, e, now)
+}
+
+// updateTrigger gives e a definition with the same timing.
+func (s *Store) updateTrigger(e *entry, def *trigger.Trigger, now trigger.Instant) {
+	old := e.def
+	if sameTrigger(old, def) {
+		return
+	}
+	s.alter(e, func() { e.def = s.shared.trigger(def) })
+	if old.Calendar != def.Calendar {
+		s.reschedule(e, now)
+	}
+	s.followPaused(e, old.Paused, now)
+	s.outbox.triggerChanged(e.key)
+	s.announce(event.TriggerAdded, e, now)
+}
+
+// followPaused pauses or resumes e if its definition has changed its mind.
+func (s *Store) followPaused(e *entry, was bool, now trigger.Instant) {
+	switch {
+	case e.def.Paused && !was:
+		s.setOwnPause(e, &Pause{Since: now.Time()})
+		s.refile(e)
+	case !e.def.Paused && was:
+		s.setOwnPause(e, nil)
+		s.free(e, true, false, now)
+		s.refileRepeats()
+	}
+}
+
+// reschedule finds e's next slot again, after a change of calendar. A trigger
+// that is left with none stays, so that a better calendar can bring it back.
+func (s *Store) reschedule(e *entry, now trigger.Instant) {
+	if e.status == completed || e.atBoot() {
+		return
+	}
+	from := now
+	if e.cursor.Slot != 0 {
+		from = min(now, e.cursor.Slot)
+	}
+	s.alter(e, func() { e.cursor = s.series(e).Seek(e.cursor, from) })
+}
+
+// Boot arms the triggers that fire once a boot, if id names another boot than last time.
+func (s *Store) Boot(id string, now trigger.Instant) {
+	if id == s.counters.Boot {
+		return
+	}
+	s.counters.Boot = id
+	for e := range s.entries() {
+		if e.atBoot() && e.status == live && e.due == 0 {
+			s.alter(e, func() { e.cursor = s.series(e).Begin(now) })
+		}
+	}
+}

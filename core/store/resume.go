@@ -1,0 +1,134 @@
+package store
+
+import (
+	"cmp"
+
+	"github.com/belfry-scheduler/belfry/core/event"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+// Resume lifts target's own pause and no other, except that a trigger or a job
+// that is resumed by its key is also let out of its groups' pauses. If skip is
+// set, the fires that the freed triggers owe are recorded as missed.
+func (s *Store) Resume(target job.Target, skip bool, now trigger.Instant) (effect Effect, err error) {
+	entries, err := s.picked(target)
+	if err != nil {
+		return effect, err
+	}
+	wasPaused := s.broadPause(target) != nil
+	if wasPaused {
+		s.setBroadPause(target, nil)
+	}
+	for e := range entries {
+		if !isBroad(target) {
+			wasPaused = s.pauseOf(e) != nil
+			s.setOwnPause(e, nil)
+			s.setExempt(e, e.group.pause != nil || e.job.group.jobPause != nil)
+		}
+		stillPaused := s.pauseOf(e) != nil
+		s.tally(&effect, e, stillPaused, now)
+		if !stillPaused {
+			s.free(e, wasPaused, skip, now)
+		}
+	}
+	if skip {
+		effect.Runs = 0
+	}
+	s.refileRepeats()
+	s.announceTarget(event.Resumed, target, now)
+	return effect, nil
+}
+
+// free lets e fire again, now that no pause holds it.
+func (s *Store) free(e *entry, wasPaused, skip bool, now trigger.Instant) {
+	if e.place == held {
+		s.refile(e)
+	}
+	if !e.owes(now) || e.status != live {
+		return
+	}
+	if wasPaused {
+		e.delay = max(e.delay, delayedByPause)
+	}
+	if skip && e.marks().repeat == nil {
+		step := s.drop(e, now)
+		s.recordMissed(e, step, s.whyLate(e)+"; skipped on request", now)
+		s.advance(e, step.Next, now)
+	}
+}
+
+// Owed returns what [Store.Resume] would do, and does nothing.
+func (s *Store) Owed(target job.Target, now trigger.Instant, breathe Breathe) (effect Effect, err error) {
+	entries, err := s.picked(target)
+	if err != nil {
+		return effect, err
+	}
+	pace := pacer{breathe: breathe}
+	for e := range entries {
+		stillPaused := s.pauses.all != nil
+		if isBroad(target) {
+			stillPaused = s.pauseBesides(e, s.broadPause(target)) != nil
+		}
+		s.tally(&effect, e, stillPaused, now)
+		if err := pace.step(); err != nil {
+			return Effect{}, err
+		}
+	}
+	return effect, nil
+}
+
+// tally counts e towards the effect of a resume.
+func (s *Store) tally(effect *Effect, e *entry, stillPaused bool, now trigger.Instant) {
+	effect.Triggers++
+	switch {
+	case stillPaused:
+		effect.StillPaused++
+	case e.owes(now) && e.status == live && e.marks().repeat == nil:
+		fires := s.drop(e, now).Missed
+		effect.Fires += fires
+		if e.def.Misfire == trigger.CatchUp {
+			effect.Runs += fires
+		} else if s.step(e, now).Slot != 0 {
+			effect.Runs++
+		}
+	}
+}
+
+// broadPause returns the pause of a group or of everything, or nil.
+func (s *Store) broadPause(target job.Target) *Pause {
+	switch g := s.groups[target.Group+target.JobGroup]; {
+	case target.All:
+		return s.pauses.all
+	case g == nil:
+		return nil
+	case target.Group != "":
+		return g.pause
+	default:
+		return g.jobPause
+	}
+}
+
+// EndPauses resumes what was paused for a time that is now up. It returns when
+// to call it next, or 0.
+func (s *Store) EndPauses(now trigger.Instant) (next trigger.Instant) {
+	p := &s.pauses
+	if p.nextEnd == 0 || p.nextEnd > now {
+		return p.nextEnd
+	}
+	for target, end := range p.timed {
+		switch e := s.trigger(target.Trigger); {
+		case end > now:
+			next = min(cmp.Or(next, end), end)
+		case isBroad(target):
+			_, _ = s.Resume(target, false, now) // it was valid when it was paused
+		default: // unlike a resume by key, this leaves the groups' pauses in force
+			s.setOwnPause(e, nil)
+			s.free(e, true, false, now)
+			s.refileRepeats()
+			s.announceTarget(event.Resumed, target, now)
+		}
+	}
+	p.nextEnd = next
+	return next
+}

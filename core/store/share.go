@@ -1,0 +1,78 @@
+package store
+
+import (
+	"maps"
+	"reflect"
+
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+// maxShared bounds how many definitions are remembered for others to share.
+const maxShared = 4096
+
+// sharedDefinitions lets jobs and triggers that differ only in their keys share
+// one definition, which is most of their memory. It remembers the last one seen
+// for each function and each schedule.
+type sharedDefinitions struct {
+	jobs     map[string]*job.Job
+	triggers map[trigger.Schedule]*trigger.Trigger
+}
+
+func newSharedDefinitions() sharedDefinitions {
+	return sharedDefinitions{map[string]*job.Job{}, map[trigger.Schedule]*trigger.Trigger{}}
+}
+
+// job returns an immutable definition like def, with no key.
+func (c *sharedDefinitions) job(def *job.Job) *job.Job {
+	name, bare := def.FuncName(), *def
+	if bare.Key = ""; bare.Command == nil && bare.Request == nil {
+		bare.Func = name
+	}
+	if last := c.jobs[name]; last != nil && sameJob(last, &bare) {
+		return last
+	}
+	own := bare
+	own.Data = maps.Clone(own.Data)
+	return remember(c.jobs, name, &own)
+}
+
+// trigger returns an immutable definition like def, with no keys.
+func (c *sharedDefinitions) trigger(def *trigger.Trigger) *trigger.Trigger {
+	if last := c.triggers[def.Schedule]; last != nil && sameTrigger(last, def) {
+		return last
+	}
+	own := *def
+	own.Key, own.Job, own.Data = "", "", maps.Clone(own.Data)
+	if own.Priority != nil {
+		own.Priority = new(*own.Priority)
+	}
+	return remember(c.triggers, def.Schedule, &own)
+}
+
+func remember[K comparable, V any](cache map[K]V, key K, value V) V {
+	if len(cache) >= maxShared {
+		clear(cache)
+	}
+	cache[key] = value
+	return value
+}
+
+// sameJob compares all but the keys.
+func sameJob(a, b *job.Job) bool {
+	return a.Source == b.Source && a.Description == b.Description && a.Func == b.Func && a.Queue == b.Queue &&
+		a.Concurrent == b.Concurrent && a.Durable == b.Durable && a.Recover == b.Recover &&
+		a.Timeout == b.Timeout && a.Retries == b.Retries && a.Backoff == b.Backoff && a.Overdue == b.Overdue &&
+		maps.Equal(a.Data, b.Data) &&
+		(a.Command == b.Command || reflect.DeepEqual(a.Command, b.Command)) &&
+		(a.Request == b.Request || reflect.DeepEqual(a.Request, b.Request)) &&
+		(len(a.Notify)+len(b.Notify) == 0 || reflect.DeepEqual(a.Notify, b.Notify))
+}
+
+// sameTrigger compares all but the keys.
+func sameTrigger(a, b *trigger.Trigger) bool {
+	return a.Source == b.Source && a.Description == b.Description && a.Calendar == b.Calendar &&
+		a.Jitter == b.Jitter && a.Misfire == b.Misfire && a.MisfireThreshold == b.MisfireThreshold &&
+		a.Paused == b.Paused && a.EffectivePriority() == b.EffectivePriority() &&
+		maps.Equal(a.Data, b.Data) && a.SameTiming(b)
+}
