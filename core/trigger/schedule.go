@@ -25,11 +25,8 @@ type Schedule interface {
 	validate() error
 }
 
-// maxInterval keeps the sum of a slot and an interval from overflowing unnoticed.
-const (
-	maxIntervalYears = 100
-	maxInterval      = maxIntervalYears * 366 * 24 * time.Hour
-)
+// maxInterval is a hundred years, however many leap days they have.
+const maxInterval = 100 * 366 * 24 * time.Hour
 
 var (
 	errNotPositive = errors.New("the interval must be longer than zero")

@@ -1,6 +1,7 @@
 package trigger
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/belfry-scheduler/belfry/core/job"
@@ -41,20 +42,18 @@ type Series struct {
 func (s Series) Begin(now Instant) Cursor {
 	t := s.Trigger
 	c := Cursor{Origin: now, Times: int32(t.Times)}
-	started := !t.Start.IsZero()
-	if started {
+	if t.Delay != nil {
+		c.Origin = now.Add(*t.Delay)
+	} else if !t.Start.IsZero() {
 		c.Origin = InstantOf(t.Start)
 	}
 	switch schedule := t.Schedule.(type) {
 	case interval:
-		if !started {
+		if !t.hasStart() {
 			c.Origin = schedule.first(now, now+1)
 		}
 	case once:
-		c.Origin = schedule.at
-		if schedule.boot {
-			c.Origin = max(now, InstantOf(t.Start))
-		}
+		c.Origin = cmp.Or(schedule.at, max(now, c.Origin))
 	}
 	if now.Sub(c.Origin) <= t.threshold() {
 		now = c.Origin
@@ -66,7 +65,7 @@ func (s Series) Begin(now Instant) Cursor {
 // after from and after c.Previous. It can revive a cursor that a calendar ended.
 func (s Series) Seek(c Cursor, from Instant) Cursor {
 	from = max(from, c.Origin, c.Previous+1)
-	if _, ok := s.Trigger.Schedule.(period); ok && from == c.Origin && s.Trigger.Start.IsZero() {
+	if _, ok := s.Trigger.Schedule.(period); ok && from == c.Origin && !s.Trigger.hasStart() {
 		// The moment of adding is no slot. It is the origin all the same, so that
 		// months from the 31st do not settle on the 28th.
 		from++

@@ -36,6 +36,9 @@ type Trigger struct {
 	// Start is the earliest slot, and the one that intervals count from. Without
 	// it, an interval first fires one interval after the trigger is added.
 	Start time.Time `json:"start,omitzero"`
+	// Delay stands in for a Start that is this long after the trigger is added.
+	// With new(time.Duration(0)), an interval fires at once.
+	Delay *time.Duration `json:"delay,omitzero"`
 	// End is the latest slot. A slot equal to End fires.
 	End time.Time `json:"end,omitzero"`
 	// Times is how many fires there are in total; zero is no limit. With [Every],
@@ -89,6 +92,10 @@ func (t *Trigger) flaw() error {
 		return blame("schedule", errors.New("there is none"))
 	case !start.inRange():
 		return blame("start", errOutOfRange)
+	case t.Delay != nil && (*t.Delay < 0 || *t.Delay > maxInterval):
+		return blame("delay", errors.New("it must be from 0 to 100 years"))
+	case t.Delay != nil && (!t.Start.IsZero() || shot.at != 0):
+		return blame("delay", errors.New("it cannot be combined with start or at"))
 	case !end.inRange() || end == 0 && !t.End.IsZero():
 		return blame("end", errOutOfRange)
 	case end != 0 && end < start:
@@ -110,10 +117,11 @@ func (t *Trigger) flaw() error {
 	return blame("misfire", t.Misfire.validate(t.Schedule))
 }
 
-// SameTiming reports whether both triggers have the same Schedule, Start, End and
-// Times, so that a cursor of one serves the other.
+// SameTiming reports whether both triggers have the same Schedule, Start, Delay,
+// End and Times, so that a cursor of one serves the other.
 func (t *Trigger) SameTiming(other *Trigger) bool {
 	return t.Times == other.Times && t.Start.Equal(other.Start) && t.End.Equal(other.End) &&
+		(t.Delay == other.Delay || t.Delay != nil && other.Delay != nil && *t.Delay == *other.Delay) &&
 		(t.Schedule == other.Schedule || reflect.DeepEqual(SpecOf(t.Schedule), SpecOf(other.Schedule)))
 }
 
@@ -124,6 +132,9 @@ func (t *Trigger) EffectivePriority() int {
 	}
 	return *t.Priority
 }
+
+// hasStart reports whether the trigger says when its series starts.
+func (t *Trigger) hasStart() bool { return t.Delay != nil || !t.Start.IsZero() }
 
 func (t *Trigger) threshold() time.Duration {
 	return cmp.Or(t.MisfireThreshold, DefaultMisfireThreshold)
