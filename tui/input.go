@@ -1,0 +1,112 @@
+package tui
+
+import (
+	"image"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+)
+
+const wheelRows = 3
+
+// input takes a key, a paste or the mouse. Input that is typed ahead of the
+// scheduler's answers waits for them, in order, so that a burst of keys does
+// what the same keys would do one by one.
+func (m *model) input(msg tea.Msg) {
+	if key, ok := msg.(tea.KeyPressMsg); ok && key.String() == "ctrl+c" {
+		m.held = nil
+		m.interrupt()
+		return
+	}
+	m.held = append(m.held, msg)
+}
+
+// replay acts on as much of the held input as can be acted on.
+func (m *model) replay() {
+	for len(m.held) > 0 && m.ready(m.held[0]) {
+		msg := m.held[0]
+		m.held = m.held[1:]
+		m.dispatch(msg)
+	}
+}
+
+func (m *model) ready(msg tea.Msg) bool {
+	switch key, isKey := msg.(tea.KeyPressMsg); {
+	case m.link.calling:
+		return false
+	case m.link.settled() && m.width > 0:
+		return true
+	case m.status.Mode == "":
+		return isKey && key.String() == "q"
+	case m.dialog == nil && isKey:
+		b := m.binding(key)
+		return b == nil || b.effect&aims == 0
+	}
+	return true
+}
+
+func (m *model) dispatch(msg tea.Msg) {
+	m.message = message{}
+	if m.dialog != nil {
+		m.dialog.input(m, msg)
+		return
+	}
+	switch msg := msg.(type) {
+	case tea.KeyPressMsg:
+		m.press(msg)
+	case tea.PasteMsg:
+		m.paste(msg.Content)
+	case tea.MouseWheelMsg:
+		m.wheel(msg)
+	case tea.MouseClickMsg:
+		if p, ok := m.page().(interface{ click(*model, image.Point) }); ok && msg.Button == tea.MouseLeft {
+			p.click(m, image.Pt(msg.X, msg.Y))
+		}
+	}
+}
+
+func (m *model) binding(key tea.KeyPressMsg) *binding {
+	for i := range m.keys {
+		if b := &m.keys[i]; b.scope&m.page().scope() != 0 && slices.Contains(b.keys, key.String()) {
+			return b
+		}
+	}
+	return nil
+}
+
+func (m *model) press(key tea.KeyPressMsg) {
+	switch b := m.binding(key); {
+	case b == nil:
+	case m.disabled(b):
+		m.warn("This console is read-only.")
+	default:
+		b.do(m)
+	}
+}
+
+func (m *model) disabled(b *binding) bool { return m.opts.ReadOnly && b.effect&changes != 0 }
+
+// paste takes text that was pasted outside any field. Only a first character
+// that opens a field counts as a key: stray text must not pause or delete.
+func (m *model) paste(text string) {
+	if text == "" || text[0] != 'a' && text[0] != '/' {
+		m.warn("There is no field to paste into.")
+		return
+	}
+	m.press(tea.KeyPressMsg{Code: rune(text[0]), Text: text[:1]})
+	if m.dialog != nil {
+		m.dialog.input(m, tea.PasteMsg{Content: text[1:]})
+	}
+}
+
+func (m *model) wheel(msg tea.MouseWheelMsg) {
+	if m.page() == m.dashboard {
+		m.dashboard.focusAt(image.Pt(msg.X, msg.Y))
+	}
+	switch msg.Button {
+	case tea.MouseWheelUp:
+		m.page().move(m, -wheelRows)
+	case tea.MouseWheelDown:
+		m.page().move(m, wheelRows)
+	}
+}

@@ -1,0 +1,154 @@
+package tui
+
+import (
+	"math"
+	"strings"
+)
+
+// A scope is a set of the places where a key works.
+type scope uint8
+
+const (
+	inLists scope = 1 << iota // the dashboard's groups and queue
+	inPool
+	inHistory
+	inDetails
+	inOutput
+	inTimeline
+	inHelp
+
+	onDashboard = inLists | inPool | inHistory
+	onTriggers  = onDashboard | inDetails
+	everywhere  = onTriggers | inOutput | inTimeline | inHelp
+)
+
+// An effect says what care a key needs.
+type effect uint8
+
+const (
+	aims    effect = 1 << iota // it depends on what is loaded, so it waits for that
+	changes                    // it changes the scheduler, so a read-only console drops it
+)
+
+// The ends of any list, as distances to move.
+const (
+	toStart = -math.MaxInt32
+	toEnd   = math.MaxInt32
+)
+
+// A binding is a key and all that is said of it.
+type binding struct {
+	section string
+	keys    []string // as Bubble Tea names them
+	help    string
+	scope   scope
+	effect  effect
+	do      func(*model)
+
+	hint   string // its name in the footer
+	hinted scope  // where the footer offers it
+}
+
+// label returns the keys as people write them.
+func (b *binding) label() string { return keyNames.Replace(strings.Join(b.keys, " ")) }
+
+var keyNames = strings.NewReplacer("pgup", "pgup", "pgdown", "pgdn", "up", "↑", "down", "↓", "left", "←", "right", "→")
+
+// keyTable returns every key. It drives dispatch, the footer, help and the manual.
+// The footer offers keys in this order, as many as fit.
+func keyTable() []binding {
+	var table []binding
+	section := ""
+	add := func(keys, help string, in scope, effect effect, do func(*model)) *binding {
+		table = append(table, binding{section: section, keys: strings.Fields(keys), help: help, scope: in, effect: effect, do: do})
+		return &table[len(table)-1]
+	}
+
+	section = "Pause"
+	add("p", "Pause the selection's group", onTriggers, aims|changes, picked(pauseGroup)).offer("pause", inLists)
+	add("r", "Resume that group", onTriggers, aims|changes, picked(resumeGroup)).offer("resume", inLists)
+	add("space", "Pause or resume the trigger", onTriggers, aims|changes, picked(togglePause)).offer("pause/resume", inDetails)
+	add("z", "Pause it for a while", onTriggers, aims|changes, picked(pauseAWhile))
+	add("P", "Pause everything", onTriggers, changes, func(m *model) { m.pause(everything, 0) })
+	add("R", "Resume everything", onTriggers, changes, func(m *model) { m.resume(everything) })
+	add("S", "Start, or go to standby", onTriggers, aims|changes, (*model).toggleStandby)
+
+	section = "Act"
+	add("a", "Add a trigger", onTriggers, changes, (*model).add).offer("add", inLists)
+	add("x", "Run the job now", onTriggers, aims|changes, picked(runNow)).offer("run now", inLists|inDetails)
+	add("e", "Edit the trigger", onTriggers, aims|changes, picked(edit)).offer("edit", inDetails)
+	add("d", "Delete the trigger", onTriggers, aims|changes, picked(remove))
+	add("K", "Kill the run", onTriggers|inOutput, aims|changes, picked(kill)).offer("kill", inPool)
+	add("s", "Skip the next fire", onTriggers, aims|changes, picked(skipNext))
+	add("c", "Clear an error", onTriggers, aims|changes, picked(clearError))
+	add("+ =", "Add a worker", onDashboard|inTimeline, aims|changes, resizeBy(+1)).offer("grow", inPool|inTimeline)
+	add("-", "Remove a worker", onDashboard|inTimeline, aims|changes, resizeBy(-1)).offer("shrink", inPool|inTimeline)
+
+	section = "Look"
+	add("enter", "Details of the selection", onDashboard|inTimeline, aims, picked(showDetails)).offer("details", everywhere)
+	add("l", "Output of its latest run", onTriggers, aims, picked(showOutput)).offer("output", everywhere)
+	add("t", "Timeline of what is to fire", onTriggers, 0, func(m *model) { m.open(newTimeline()) }).offer("timeline", inLists)
+	add("/", "Filter the queue or history", onDashboard, 0, on((*dashboard).askFilter)).offer("filter", inLists|inHistory)
+	add("h", "History, on the whole screen", onDashboard, 0, zoomTo(historyPane)).offer("history", inLists)
+	add("o", "Filter history by outcome", onDashboard, 0, on((*dashboard).nextOutcomes)).offer("outcome", inHistory)
+	add("w", "Workers, on the whole screen", onDashboard, 0, zoomTo(poolPane)).offer("workers", inLists)
+	add("f", "Freeze the view; jobs go on", onTriggers, 0, (*model).toggleFreeze).offer("freeze", onDashboard)
+	add("!", "Faults and notices, in full", everywhere, 0, (*model).showAlarms)
+
+	section = "Details"
+	add("enter", "Output of the selected run", inDetails, aims, picked(showOutput))
+
+	section = "Output"
+	add("/", "Search", inOutput, 0, on((*output).askSearch)).offer("search", inOutput)
+	add("n", "Next match", inOutput, aims, on(func(o *output, m *model) { o.seek(m, +1) })).offer("next", inOutput)
+	add("N", "Previous match", inOutput, aims, on(func(o *output, m *model) { o.seek(m, -1) }))
+	add("f", "Follow the end, or stop", inOutput, 0, on((*output).toggleFollow)).offer("follow", inOutput)
+	add("w", "Wrap long lines, or cut them", inOutput, 0, on((*output).toggleWrap)).offer("wrap", inOutput)
+	add("left", "Scroll left", inOutput, 0, on(func(o *output, _ *model) { o.pan(-1) }))
+	add("right", "Scroll right", inOutput, 0, on(func(o *output, _ *model) { o.pan(+1) }))
+
+	section = "Timeline"
+	add("t tab", "The next hour, day or week", inTimeline, 0, on((*timeline).nextHorizon)).offer("hour/day/week", inTimeline)
+	add("left", "Earlier", inTimeline, 0, on(func(t *timeline, _ *model) { t.step(-1) })).offer("earlier", inTimeline)
+	add("right", "Later", inTimeline, 0, on(func(t *timeline, _ *model) { t.step(+1) })).offer("later", inTimeline)
+	add("n", "Next wait for a worker", inTimeline, 0, on((*timeline).nextWait)).offer("next wait", inTimeline)
+
+	section = "Move"
+	add("up k", "Up", everywhere, 0, moveBy(-1))
+	add("down j", "Down", everywhere, 0, moveBy(+1))
+	add("pgup", "A page up", everywhere, 0, func(m *model) { m.page().move(m, -m.page().height()) })
+	add("pgdown", "A page down", everywhere, 0, func(m *model) { m.page().move(m, m.page().height()) })
+	add("g home", "To the top, to stay", everywhere, 0, moveBy(toStart))
+	add("G end", "To the end", everywhere, aims, moveBy(toEnd))
+	add("tab right", "Next pane", onDashboard, 0, on(func(d *dashboard, _ *model) { d.turn(+1) })).offer("pane", onDashboard)
+	add("shift+tab left", "Previous pane", onDashboard, 0, on(func(d *dashboard, _ *model) { d.turn(-1) }))
+	add("esc", "Back; clear a filter", everywhere, 0, (*model).back).offer("back", everywhere&^onDashboard)
+	add("?", "Help", everywhere, 0, (*model).toggleHelp).offer("help", everywhere&^inHelp)
+	add("q", "Quit", everywhere, 0, (*model).quit).offer("quit", onDashboard)
+	return table
+}
+
+func (b *binding) offer(hint string, in scope) { b.hint, b.hinted = hint, in&b.scope }
+
+// picked makes a key act on what is selected as it is pressed.
+func picked(do func(*model, subject)) func(*model) {
+	return func(m *model) { do(m, m.page().pick()) }
+}
+
+// on makes a key act on the page, which its scope says is a P.
+func on[P page](do func(P, *model)) func(*model) {
+	return func(m *model) { do(m.page().(P), m) }
+}
+
+func moveBy(rows int) func(*model) {
+	return func(m *model) { m.page().move(m, rows) }
+}
+
+func zoomTo(p paneID) func(*model) {
+	return func(m *model) { m.dashboard.zoom(m, p) }
+}
+
+func (m *model) toggleFreeze() {
+	m.frozen = !m.frozen
+	m.refresh()
+}

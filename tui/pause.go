@@ -1,0 +1,147 @@
+package tui
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/internal/human"
+)
+
+var everything = job.Target{All: true}
+
+func pauseGroup(m *model, s subject) {
+	if m.have(s.group != job.Target{}, "a group or a trigger") {
+		m.pause(s.group, 0)
+	}
+}
+
+func resumeGroup(m *model, s subject) {
+	if m.have(s.group != job.Target{}, "a group or a trigger") {
+		m.resume(s.group)
+	}
+}
+
+func togglePause(m *model, s subject) {
+	switch {
+	case !m.have(s.pausable != job.Target{}, "a trigger or a group"):
+	case s.pause == nil:
+		m.pause(s.pausable, 0)
+	case s.pause.Target.All && !s.pausable.All:
+		m.warn("Everything is paused. R resumes it.")
+	case s.pause.Target.Job != "":
+		m.resume(s.pause.Target)
+	default:
+		m.resume(s.pausable)
+	}
+}
+
+func pauseAWhile(m *model, s subject) {
+	if !m.have(s.pausable != job.Target{}, "a trigger or a group") {
+		return
+	}
+	p := newPrompt("Pause "+s.pausable.String()+" for ", "")
+	p.field.placeholder = "30m, 2h, 1d"
+	p.accept = func(text string) error {
+		d, err := human.ParseDuration(text)
+		if err != nil {
+			return err
+		}
+		if d <= 0 {
+			return fmt.Errorf("%q is no time at all", text)
+		}
+		m.pause(s.pausable, d)
+		return nil
+	}
+	m.dialog = p
+}
+
+func (m *model) pause(target job.Target, d time.Duration) {
+	call(m, func(ctx context.Context) (core.Effect, error) { return m.control.Pause(ctx, target, d) }, func(effect core.Effect) {
+		text := "Paused " + reach(target, effect)
+		if d > 0 {
+			text += " for " + human.FormatDuration(d)
+		}
+		m.say(text + ". Running jobs go on.")
+	})
+}
+
+func (m *model) resume(target job.Target) {
+	m.askAboutMissed("Resume "+target.String(), target, func(missed core.Missed) {
+		call(m, func(ctx context.Context) (core.Effect, error) { return m.control.Resume(ctx, target, missed) }, func(effect core.Effect) {
+			if effect.StillPaused > 0 {
+				m.warn(fmt.Sprintf("Resumed %s, but another pause still holds %s.", target, human.Count(effect.StillPaused, "trigger")))
+				return
+			}
+			m.say("Resumed " + reach(target, effect) + ".")
+		})
+	})
+}
+
+// reach names a target and, unless that is plain, how many triggers it has.
+func reach(target job.Target, effect core.Effect) string {
+	if target.Trigger != "" {
+		return target.String()
+	}
+	return fmt.Sprintf("%s (%s)", target, human.Count(effect.Triggers, "trigger"))
+}
+
+// askAboutMissed calls proceed at once if freeing target sets off no missed
+// fires, and otherwise with what the user wants done about them.
+func (m *model) askAboutMissed(title string, target job.Target, proceed func(core.Missed)) {
+	call(m, func(ctx context.Context) (core.Effect, error) { return m.control.Owed(ctx, target) }, func(owed core.Effect) {
+		if owed.Fires == 0 {
+			proceed(core.FollowPolicy)
+			return
+		}
+		m.dialog = &question{
+			title: title + "?",
+			text: fmt.Sprintf("%s came due meanwhile. Following the misfire policies starts %s now.",
+				human.Count(owed.Fires, "missed fire"), human.Count(owed.Runs, "run")),
+			choices: []choice{
+				{"enter", "follow policies", func() { proceed(core.FollowPolicy) }},
+				{"s", "skip them", func() { proceed(core.SkipMissed) }},
+			},
+		}
+	})
+}
+
+// greet is called once, when the scheduler has first answered.
+func (m *model) greet() {
+	switch mode := m.status.Mode; {
+	case m.opts.Question != "" && (mode == core.Idle || mode == core.Standby):
+		m.confirm("Start the scheduler?", m.opts.Question, "start", m.start)
+	case m.opts.Owner && mode == core.Idle:
+		m.start()
+	}
+}
+
+func (m *model) start() {
+	start := func(missed core.Missed) {
+		call(m, func(ctx context.Context) (none struct{}, err error) {
+			if missed == core.SkipMissed {
+				if _, err := m.control.Resume(ctx, everything, missed); err != nil {
+					return none, err
+				}
+			}
+			return none, m.control.Start(ctx)
+		}, func(struct{}) {})
+	}
+	if m.status.Pause != nil {
+		start(core.FollowPolicy) // nothing fires before a resume, which asks
+		return
+	}
+	m.askAboutMissed("Start the scheduler", everything, start)
+}
+
+func (m *model) toggleStandby() {
+	if m.status.Mode != core.Running {
+		m.start()
+		return
+	}
+	m.confirm("Put the scheduler in standby?", "Nothing will fire until it is started again. Running jobs go on.", "standby", func() {
+		m.change("In standby.", m.control.Standby)
+	})
+}

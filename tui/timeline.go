@@ -1,0 +1,158 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"slices"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/internal/human"
+	"github.com/belfry-scheduler/belfry/tui/internal/list"
+	"github.com/belfry-scheduler/belfry/tui/internal/screen"
+)
+
+// forecastAge is how old a timeline gets before it is worked out again.
+const forecastAge = time.Minute
+
+// A horizon is how far a timeline looks.
+type horizon struct {
+	name   string
+	length time.Duration
+}
+
+var horizons = []horizon{{"day", 24 * time.Hour}, {"week", 7 * 24 * time.Hour}, {"hour", time.Hour}}
+
+// timeline is the page of what is to fire, by group, and of the load that it
+// will put on the pool.
+type timeline struct {
+	horizon int // in horizons
+	columns int
+	cursor  int // a column
+	lanes   list.List[core.Lane, string]
+	grid    image.Rectangle // where the lanes' cells were last drawn
+
+	forecast core.Timeline
+	err      error
+	asked    forecastKey
+	cancel   context.CancelFunc // set while a forecast is being worked out
+}
+
+// A forecastKey holds what a forecast depends on.
+type forecastKey struct {
+	horizon, columns, workers, triggers int
+	period                              time.Time
+}
+
+func newTimeline() *timeline {
+	return &timeline{lanes: list.New(func(l core.Lane) string { return l.Group })}
+}
+
+func (t *timeline) scope() scope          { return inTimeline }
+func (t *timeline) height() int           { return t.lanes.Height() }
+func (t *timeline) move(_ *model, by int) { shift(&t.lanes, by) }
+func (t *timeline) step(by int)           { t.cursor = max(0, min(t.cursor+by, len(t.forecast.Load)-1)) }
+
+func (t *timeline) pick() subject {
+	if lane := t.lanes.Selected(); lane != nil && t.cursor < len(t.forecast.Load) {
+		return subject{key: lane.Cells[t.cursor].First}
+	}
+	return subject{}
+}
+
+func (t *timeline) click(_ *model, point image.Point) {
+	if point.In(t.grid) {
+		t.step(point.X - t.grid.Min.X - t.cursor)
+		t.lanes.Move(point.Y - t.grid.Min.Y - t.lanes.Row())
+	}
+}
+
+func (t *timeline) nextHorizon(m *model) {
+	t.horizon = (t.horizon + 1) % len(horizons)
+	t.close()
+	*t = timeline{horizon: t.horizon, columns: t.columns, lanes: t.lanes}
+	m.reload()
+}
+
+func (t *timeline) nextWait(m *model) {
+	columns := len(t.forecast.Load)
+	for by := 1; by <= columns; by++ {
+		column := (t.cursor + by) % columns
+		if i := slices.IndexFunc(t.forecast.Lanes, func(l core.Lane) bool { return l.Cells[column].Waits > 0 }); i >= 0 {
+			t.cursor = column
+			t.lanes.Move(i - t.lanes.Cursor())
+			return
+		}
+	}
+	m.say("No fire is expected to wait for a worker.")
+}
+
+func (t *timeline) close() {
+	if t.cancel != nil {
+		t.cancel()
+	}
+}
+
+// query leaves the forecast to a call of its own: it may take long, and must
+// not hold up the clock or the keys.
+func (t *timeline) query(m *model) query {
+	return query{apply: func(s core.Snapshot) {
+		key := forecastKey{t.horizon, t.columns, s.Status.Workers, s.Status.Triggers, s.Status.Now.Truncate(forecastAge)}
+		if t.cancel != nil {
+			key.triggers, key.period = t.asked.triggers, t.asked.period // let it finish
+		}
+		if key == t.asked && (t.err == nil || t.cancel != nil) {
+			return
+		}
+		t.close()
+		t.asked = key
+		span := core.Span{From: s.Status.Now, Until: s.Status.Now.Add(horizons[t.horizon].length)}
+		work := func(ctx context.Context) (core.Timeline, error) { return m.control.Timeline(ctx, span, key.columns) }
+		t.cancel = background(m, work, func(forecast core.Timeline, err error) {
+			if key != t.asked || errors.Is(err, context.Canceled) {
+				return
+			}
+			if t.cancel, t.err = nil, err; err == nil {
+				t.forecast = forecast
+				t.lanes.Load(forecast.Lanes, 0, len(forecast.Lanes))
+				t.step(0)
+			}
+		})
+	}}
+}
+
+// timeOf returns when a column starts.
+func (t *timeline) timeOf(column int) time.Time {
+	span := t.forecast.Span
+	return span.From.Add(span.Until.Sub(span.From) / time.Duration(len(t.forecast.Load)) * time.Duration(column))
+}
+
+// describe says what the selected group does in the selected column.
+func (t *timeline) describe(m *model) screen.Line {
+	lane := t.lanes.Selected()
+	cell := lane.Cells[t.cursor]
+	when := t.timeOf(t.cursor).In(m.zone).Format("Mon 15:04") + "–" + t.timeOf(t.cursor+1).In(m.zone).Format("15:04")
+	what := "nothing fires"
+	switch {
+	case t.unknown(t.cursor):
+		what = "not worked out"
+	case cell.Fires == 1:
+		what = label(cell.First)
+	case cell.Fires > 1:
+		what = fmt.Sprintf("%s and %s more", label(cell.First), digits(cell.Fires-1))
+	case cell.Active:
+		what = "still running"
+	}
+	line := tags(screen.Plain, when, what, "pool "+occupancy(t.forecast.Load[t.cursor], t.forecast.Workers))
+	if cell.Waits > 0 {
+		line = append(line, screen.Dim.Text(" · "), screen.Warn.Text(digits(cell.Waits)+" waiting up to "+human.Brief(cell.Wait)))
+	}
+	return line
+}
+
+// unknown reports whether a column lies beyond where the forecast gave up.
+func (t *timeline) unknown(column int) bool {
+	return !t.forecast.CutOff.IsZero() && t.timeOf(column).After(t.forecast.CutOff)
+}
