@@ -1,0 +1,102 @@
+package jobfile
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+	"github.com/belfry-scheduler/belfry/internal/jobfile/model"
+)
+
+// Conflicts reports, as [Problems], why the files cannot be loaded together: a key
+// or a calendar is defined twice, or a calendar is defined nowhere, is its own
+// base or excludes everything.
+func Conflicts(files []*File) error {
+	problems := duplicates(files)
+	calendars := calendarSet{}
+	for _, f := range files {
+		calendars.add(f.Calendars)
+	}
+	names := slices.Sorted(maps.Keys(calendars))
+	for _, name := range names {
+		if _, err := trigger.NewChain(name, calendars.find); err != nil {
+			problems = append(problems, model.Problemf(calendars[name].Source, "%v", err))
+		}
+	}
+	for _, f := range files {
+		for i := 0; i < len(f.Triggers) && len(problems) < model.MaxProblems; i++ {
+			if t := &f.Triggers[i]; t.Calendar != "" && calendars[t.Calendar] == nil {
+				problems = append(problems, model.Problemf(t.Source,
+					"no file defines calendar %q%s", t.Calendar, model.DidYouMean(t.Calendar, names)))
+			}
+		}
+	}
+	if len(problems) == 0 {
+		return nil
+	}
+	problems.Sort()
+	return problems
+}
+
+type calendarSet map[string]*trigger.Calendar
+
+func (s calendarSet) add(calendars []trigger.Calendar) {
+	for i := range calendars {
+		s[calendars[i].Name] = &calendars[i]
+	}
+}
+
+func (s calendarSet) find(name string) (*trigger.Calendar, bool) {
+	c, ok := s[name]
+	return c, ok
+}
+
+// duplicates finds what the files define more than once.
+func duplicates(files []*File) Problems {
+	var problems Problems
+	twice := func(what string, name any, first, again job.Source) {
+		if len(problems) < model.MaxProblems {
+			problems = append(problems, model.Problemf(again, "%s %q is already defined at %s", what, name, first))
+		}
+	}
+	size := 0
+	for _, f := range files {
+		size += len(f.Jobs)
+	}
+	var (
+		jobs      = make(map[job.Key]*job.Job, size)
+		triggers  = make(map[job.Key]*trigger.Trigger, size)
+		calendars = calendarSet{}
+		repeated  = map[job.Key]bool{}
+	)
+	for _, f := range files {
+		for i := range f.Jobs {
+			if j := &f.Jobs[i]; j.Key != "" && !claim(jobs, j.Key, j) {
+				repeated[j.Key] = true
+				twice("job", j.Key, jobs[j.Key].Source, j.Source)
+			}
+		}
+		for i := range f.Triggers {
+			// A trigger that is named after a repeated job is the same mistake.
+			if t := &f.Triggers[i]; t.Key != "" && !claim(triggers, t.Key, t) && (t.Key != t.Job || !repeated[t.Job]) {
+				twice("trigger", t.Key, triggers[t.Key].Source, t.Source)
+			}
+		}
+		for i := range f.Calendars {
+			if c := &f.Calendars[i]; !claim(calendars, c.Name, c) {
+				twice("calendar", c.Name, calendars[c.Name].Source, c.Source)
+			}
+		}
+	}
+	return problems
+}
+
+// claim stores the value under the key, unless the key is taken.
+func claim[K comparable, V any](owners map[K]*V, key K, value *V) bool {
+	if owners[key] != nil {
+		return false
+	}
+	owners[key] = value
+	return true
+}

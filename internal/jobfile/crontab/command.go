@@ -1,0 +1,72 @@
+package crontab
+
+import (
+	"strings"
+
+	"github.com/belfry-scheduler/belfry/core/job"
+)
+
+// command reads what follows an entry's schedule.
+func (r *reader) command(line int, text string) *job.Command {
+	env := r.settings.environment()
+	c := &job.Command{Shell: env["SHELL"], Dir: "~", Env: env, CleanEnv: !r.Options.InheritEnv}
+	if first, _ := cutField(text); isNumericField(first) && (!r.system || strings.ContainsAny(first, "*?")) {
+		r.Errorf(line, "%q is a sixth time field; a crontab has five, from the minute", first)
+		return c
+	}
+	if r.system {
+		c.User, text = cutField(text)
+	}
+	option, rest := cutField(text)
+	if option == "-n" {
+		text = rest
+	}
+	if to, set := env["MAILTO"]; !set || to != "" {
+		c.Mail = &job.Mail{To: to, FailureOnly: option == "-n"}
+	}
+
+	var cut bool
+	c.Line, c.Stdin, cut = splitInput(text)
+	switch {
+	case c.Line == "" && c.User != "":
+		r.Errorf(line, "the entry has no command: in a system crontab, a user comes first")
+	case c.Line == "":
+		r.Errorf(line, "the entry has no command")
+	case c.Line[0] == '-':
+		r.Errorf(line, "unknown option before the command; only -n is known")
+	default:
+		r.checkUser(line, c)
+	}
+	if cut && looksCutShort(c.Line) {
+		r.Warnf(line, `an unescaped %% ends the command, even inside quotes, and the rest is its input; write \%% for a percent sign`)
+	}
+	return c
+}
+
+// splitInput ends the command at its first unescaped %. The rest is its input,
+// with a newline for each further % and one at the end.
+func splitInput(text string) (command, input string, cut bool) {
+	if strings.Contains(text, "%") {
+		text = unescapePercent.Replace(text)
+	}
+	command, input, cut = strings.Cut(text, "\n")
+	if input != "" && !strings.HasSuffix(input, "\n") {
+		input += "\n"
+	}
+	if trimmed := strings.TrimRight(command, blanks); !strings.HasSuffix(trimmed, `\`) {
+		command = trimmed
+	}
+	return command, input, cut
+}
+
+// unescapePercent passes over a doubled backslash, which therefore escapes nothing.
+var unescapePercent = strings.NewReplacer(`\\`, `\\`, `\%`, "%", "%", "\n")
+
+// looksCutShort reports whether a command stops inside quotes or a substitution,
+// or at the + of date +%F.
+func looksCutShort(command string) bool {
+	s := scanner{text: command}
+	for s.next() != "" {
+	}
+	return s.unclosed || strings.HasSuffix(command, "+")
+}

@@ -1,0 +1,174 @@
+package crontab
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+	"github.com/belfry-scheduler/belfry/internal/jobfile/model"
+)
+
+// An entry is what tells one line of a crontab from another.
+type entry struct {
+	traits
+	name   string
+	number int // of its line
+}
+
+type traits struct {
+	program, schedule, zone, line, stdin, user, description string
+}
+
+// likenesses are the ways in which an entry can resemble an earlier one, from the
+// closest. Each keeps the traits that must be equal.
+var likenesses = [...]func(traits) traits{
+	func(t traits) traits { return t },
+	func(t traits) traits { t.zone, t.description = "", ""; return t },
+	func(t traits) traits { return traits{program: t.program, line: t.line, stdin: t.stdin, user: t.user} },
+	func(t traits) traits {
+		return traits{program: t.program, schedule: t.schedule, description: t.description}
+	},
+	func(t traits) traits { return traits{program: t.program, schedule: t.schedule} },
+	func(t traits) traits { return traits{program: t.program, description: t.description} },
+	func(t traits) traits { return traits{program: t.program} },
+}
+
+// assignKeys gives each entry a key that it keeps through edits, since its pause
+// and its history go by that key.
+func assignKeys(d *model.Draft) {
+	entries := entriesOf(&d.Definitions)
+	var previous []*entry
+	if d.Options.Previous != nil {
+		previous = entriesOf(d.Options.Previous)
+		inheritNames(entries, previous)
+	}
+	inventNames(entries, previous)
+
+	group := groupOf(d)
+	for i, e := range entries {
+		key := job.NewKey(group, e.name)
+		d.Jobs[i].Key, d.Triggers[i].Key, d.Triggers[i].Job = key, key, key
+	}
+}
+
+// entriesOf returns the entries in line order.
+func entriesOf(defs *core.Definitions) []*entry {
+	specs := make(map[job.Source]*trigger.Trigger, len(defs.Triggers))
+	for i := range defs.Triggers {
+		specs[defs.Triggers[i].Source] = &defs.Triggers[i]
+	}
+	entries := make([]*entry, 0, len(defs.Jobs))
+	for i := range defs.Jobs {
+		j := &defs.Jobs[i]
+		if t, c := specs[j.Source], j.Command; t != nil && c != nil {
+			spec := trigger.SpecOf(t.Schedule)
+			entries = append(entries, &entry{
+				traits: traits{programOf(c.Line), spec.Cron, spec.TZ, c.Line, c.Stdin, c.User, j.Description},
+				name:   j.Key.Name(),
+				number: j.Source.Line,
+			})
+		}
+	}
+	slices.SortFunc(entries, func(a, b *entry) int { return cmp.Compare(a.number, b.number) })
+	return entries
+}
+
+// inheritNames hands each previous name to the entry that most resembles its bearer.
+func inheritNames(entries, previous []*entry) {
+	entries, previous = slices.Clone(entries), slices.Clone(previous)
+	handed := make(map[string]bool, len(previous))
+	for _, likeness := range likenesses {
+		waiting := make(map[traits][]string, len(previous))
+		for _, old := range previous {
+			like := likeness(old.traits)
+			waiting[like] = append(waiting[like], old.name)
+		}
+		for _, e := range entries {
+			like := likeness(e.traits)
+			if names := waiting[like]; len(names) > 0 {
+				e.name, waiting[like] = names[0], names[1:]
+				handed[e.name] = true
+			}
+		}
+		entries = slices.DeleteFunc(entries, func(e *entry) bool { return e.name != "" })
+		previous = slices.DeleteFunc(previous, func(old *entry) bool { return handed[old.name] })
+	}
+}
+
+// inventNames names the entries that have no name, whatever their order. An entry
+// has its program's name. Where several run one program, a tag of the schedule
+// tells them apart, and then a number.
+func inventNames(entries, previous []*entry) {
+	runners := make(map[string]int, len(entries))
+	for _, e := range entries {
+		runners[e.program]++
+	}
+	taken := make(map[string]bool, len(entries))
+	for _, old := range previous {
+		taken[old.name] = true
+	}
+	var rivals []*entry
+	for _, e := range entries {
+		switch {
+		case e.name != "":
+		case runners[e.program] == 1 && !taken[e.program]:
+			e.name, taken[e.program] = e.program, true
+		default:
+			rivals = append(rivals, e)
+		}
+	}
+
+	slices.SortFunc(rivals, compareEntries)
+	counts := map[string]int{}
+	for _, e := range rivals {
+		tagged := fmt.Sprintf("%s-%04x", e.program, uint16(hash(e.schedule)>>16))
+		for e.name = tagged; taken[e.name]; counts[tagged]++ {
+			e.name = tagged + "-" + strconv.Itoa(counts[tagged]+2)
+		}
+		taken[e.name] = true
+	}
+}
+
+func compareEntries(a, b *entry) int {
+	if a.line != b.line {
+		return strings.Compare(a.line, b.line)
+	}
+	return cmp.Or(
+		strings.Compare(a.schedule, b.schedule), strings.Compare(a.zone, b.zone), strings.Compare(a.stdin, b.stdin),
+		strings.Compare(a.user, b.user), strings.Compare(a.description, b.description), cmp.Compare(a.number, b.number),
+	)
+}
+
+// groupOf names the group after the file, and after its folder too if another
+// crontab has that name.
+func groupOf(d *model.Draft) string {
+	taken := map[string]bool{}
+	for _, other := range d.Options.Others {
+		if len(other.Jobs) > 0 && model.FormatOf(other.Jobs[0].Source.File) == model.Crontab {
+			taken[other.Jobs[0].Key.Group()] = true
+		}
+	}
+	if old := d.Options.Previous; old != nil && len(old.Jobs) > 0 && !taken[old.Jobs[0].Key.Group()] {
+		return old.Jobs[0].Key.Group()
+	}
+	name := filepath.Base(d.Path)
+	if kind := filepath.Ext(name); tableTypes[kind] {
+		name = strings.TrimSuffix(name, kind)
+	}
+	name = cmp.Or(readable(name), "crontab")
+	group := name
+	for n := 1; taken[group]; n++ {
+		if group = readable(filepath.Base(d.Folder) + "-" + name); n > 1 {
+			group += "-" + strconv.Itoa(n)
+		}
+	}
+	return group
+}
+
+var tableTypes = setOf(".cron .crontab .tab .txt")

@@ -1,0 +1,53 @@
+package jobfile_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/belfry-scheduler/belfry/internal/human"
+	"github.com/belfry-scheduler/belfry/internal/jobfile"
+)
+
+// fuzz checks that any text is refused with clean messages, or gives valid
+// definitions that survive a round trip.
+func fuzz(f *testing.F, name string, seeds ...string) {
+	for _, seed := range append(seeds, fixture(f, name)) {
+		f.Add(seed, false)
+	}
+	f.Fuzz(func(t *testing.T, text string, system bool) {
+		opts := mapped
+		opts.System, opts.Lint = system, true
+		file, err := jobfile.Parse("testdata/"+name, []byte(text), opts)
+		if err != nil {
+			for _, p := range problemsOf(t, err) {
+				if p.Cause == "" || p.Cause != human.Clean(p.Cause) || p.Line > strings.Count(text, "\n")+1 {
+					t.Errorf("bad problem %q", p)
+				}
+			}
+			return
+		}
+		for _, j := range file.Jobs {
+			if err := j.Validate(); err != nil {
+				t.Error(err)
+			}
+		}
+		for _, tr := range file.Triggers {
+			if err := tr.Validate(); err != nil {
+				t.Error(err)
+			}
+		}
+		wantRoundTrip(t, file)
+	})
+}
+
+func FuzzJobFile(f *testing.F) {
+	fuzz(f, "everything.toml", jobHead+"every = '1h'", "job = [{ name = 'a', http = 'http://h', trigger = [{ at = 2027-03-01 }] }]", "[a.b\nc = [1,\n[[job]]")
+}
+
+func FuzzCrontab(f *testing.F) {
+	fuzz(f, "user.cron", "~ 1~5/2 * * * root A=$(a 'b') sudo -u x `c` \\%%", "'A' = \"b\"\n@daily -n a")
+}
+
+func FuzzQuartzXML(f *testing.F) {
+	fuzz(f, "quartz.xml", schedule(reportJob, triggerOf("simple", "")), `<?xml version="1.0" encoding="latin1"?><quartz><job><job-detail/></job></quartz>`)
+}

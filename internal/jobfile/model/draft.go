@@ -1,0 +1,74 @@
+package model
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/internal/human"
+)
+
+// A Draft is a [File] being read. A reader reports each fault and goes on, so
+// that one pass finds them all.
+type Draft struct {
+	File
+	Options Options
+	Errors  Problems
+	// Folder is the absolute folder of the file, where its relative paths start.
+	Folder string
+}
+
+// NewDraft returns an empty draft of the file at path.
+func NewDraft(path string, format Format, opts Options) (*Draft, error) {
+	folder, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, fmt.Errorf("find the folder of %s: %w", path, err)
+	}
+	return &Draft{File: File{Path: path, Format: format}, Options: opts, Folder: folder}, nil
+}
+
+// At returns the source for a line of the file. Line 0 is the file as a whole.
+func (d *Draft) At(line int) job.Source { return job.Source{File: d.Path, Line: line} }
+
+// Resolve makes a path that the file gives absolute.
+func (d *Draft) Resolve(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(d.Folder, path)
+}
+
+// Errorf records a fault that makes the file unusable.
+func (d *Draft) Errorf(line int, format string, args ...any) {
+	if d.Full() {
+		return
+	}
+	d.Errors = append(d.Errors, Problemf(d.At(line), format, args...))
+	if d.Full() {
+		d.Errors = append(d.Errors, Problemf(d.At(line), "stopped after %d errors", MaxProblems))
+	}
+}
+
+// Full reports whether there are so many errors that reading should stop.
+func (d *Draft) Full() bool { return len(d.Errors) >= MaxProblems }
+
+// Warnf records something that works, but perhaps not as was meant.
+func (d *Draft) Warnf(line int, format string, args ...any) {
+	d.Warnings = append(d.Warnings, Problemf(d.At(line), format, args...))
+}
+
+// Differs records a way in which the file behaves differently here than in the
+// scheduler that it was written for.
+func (d *Draft) Differs(format string, args ...any) {
+	d.Differences = append(d.Differences, human.Clean(fmt.Sprintf(format, args...)))
+}
+
+// A Mark is the number of errors at some point of the reading.
+type Mark int
+
+// Mark notes the point at which a reader starts on a definition. What has gone
+// wrong since is not validated, as that would report its faults again.
+func (d *Draft) Mark() Mark { return Mark(len(d.Errors)) }
+
+// Sound reports whether there has been no error since the mark.
+func (d *Draft) Sound(since Mark) bool { return d.Mark() == since }

@@ -1,0 +1,144 @@
+package quartzxml
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+	"github.com/belfry-scheduler/belfry/internal/jobfile/model"
+)
+
+// A kind is a type of trigger: the fields that it has, and how they set its timing.
+type kind struct {
+	fields []string
+	timing func(fields, *trigger.Trigger)
+}
+
+func kindWith(timing func(fields, *trigger.Trigger), own ...string) kind {
+	return kind{timing: timing, fields: append(own,
+		"name", "group", "description", "job-name", "job-group", "priority", "calendar-name", "job-data-map",
+		"start-time", "start-time-seconds-in-future", "end-time", "misfire-instruction", "time-zone")}
+}
+
+var kinds = map[string]kind{
+	"cron":              kindWith(fields.cron, "cron-expression"),
+	"simple":            kindWith(fields.simple, "repeat-count", "repeat-interval"),
+	"calendar-interval": kindWith(fields.calendarInterval, "repeat-interval", "repeat-interval-unit"),
+	"date-interval":     kindWith(fields.calendarInterval, "repeat-interval", "repeat-interval-unit"),
+}
+
+// triggers reads the content of a trigger element. In format 1.x, one is nested in
+// its owner, whatever job it names.
+func (r *reader) triggers(e *element, owner job.Key) {
+	if len(e.children) == 0 {
+		r.Errorf(e.line, "<trigger> needs one of <cron>, <simple> and <calendar-interval>")
+	}
+	for _, child := range e.children {
+		if k, known := kinds[child.name]; known {
+			r.trigger(child, k, owner)
+		} else {
+			r.unknown(child, e, slices.Sorted(maps.Keys(kinds)))
+		}
+	}
+}
+
+func (r *reader) trigger(e *element, k kind, owner job.Key) {
+	mark := r.Mark()
+	f := r.fields(e, k.fields)
+	if owner == "" {
+		owner = f.key("job-group", "job-name")
+	}
+	t := trigger.Trigger{
+		Key:         f.key("group", "name"),
+		Job:         owner,
+		Description: f.text("description"),
+		Calendar:    f.text("calendar-name"),
+		Data:        f.data(),
+		Source:      r.At(e.line),
+	}
+	if priority, ok := f.number("priority", math.MinInt32); ok {
+		t.Priority = new(priority)
+	}
+	t.End, _ = parsed(f, "end-time", parseTime)
+	if seconds, ok := f.number("start-time-seconds-in-future", 0); ok {
+		t.Delay = new(time.Duration(seconds) * time.Second)
+	} else {
+		t.Start, _ = parsed(f, "start-time", parseTime)
+	}
+	misfire, _ := parsed(f, "misfire-instruction", parseMisfire)
+	t.Misfire = cmp.Or(misfire, trigger.Smart)
+	k.timing(f, &t)
+
+	if t.Delay != nil {
+		r.differs("a trigger with no start-time counts from when it is first loaded, not from each restart")
+	}
+	if !t.Start.IsZero() && t.Start.Before(r.Options.Now) {
+		r.differs("a start-time in the past sets off no fire at load: what came before is not owed")
+	}
+	if err := t.Validate(); err != nil && r.Sound(mark) {
+		r.Errorf(e.line, "%v", err)
+	}
+	r.Triggers = append(r.Triggers, t)
+}
+
+func (f fields) zone() *time.Location {
+	zone, _ := parsed(f, "time-zone", loadZone)
+	return cmp.Or(zone, time.Local)
+}
+
+func (f fields) cron(t *trigger.Trigger) {
+	zone := f.zone()
+	f.required("cron-expression")
+	t.Schedule, _ = parsed(f, "cron-expression", func(expr string) (trigger.Schedule, error) {
+		parts := strings.Fields(expr)
+		if len(parts) < 6 {
+			return nil, errors.New("a Quartz expression has six or seven fields, from the second")
+		}
+		return trigger.Cron(strings.Join(parts, " "), zone)
+	})
+}
+
+func (f fields) simple(t *trigger.Trigger) {
+	mark := f.Mark()
+	repeats, _ := parsed(f, "repeat-count", parseRepeats)
+	interval, _ := parsed(f, "repeat-interval", parseMilliseconds)
+	switch {
+	case repeats == 0 && !t.Start.IsZero():
+		t.Schedule, t.Start = trigger.At(t.Start), time.Time{}
+		return
+	case repeats != 0 && interval == 0 && f.Sound(mark):
+		f.Errorf(f.line("repeat-interval"), "a trigger that repeats needs a <repeat-interval> above 0")
+	}
+	t.Schedule = trigger.Every(cmp.Or(interval, time.Second)) // one fire has no use for its interval
+	t.Times = min(repeats, math.MaxInt32-1) + 1
+	startAtLoad(t)
+}
+
+func (f fields) calendarInterval(t *trigger.Trigger) {
+	f.required("repeat-interval")
+	f.required("repeat-interval-unit")
+	n, _ := f.number("repeat-interval", 1)
+	unit, _ := parsed(f, "repeat-interval-unit", parseUnit)
+	t.Schedule = trigger.EveryCalendar(n, unit, f.zone())
+	startAtLoad(t)
+}
+
+// startAtLoad has an interval with no start fire at once, not one interval later.
+func startAtLoad(t *trigger.Trigger) {
+	if t.Start.IsZero() && t.Delay == nil {
+		t.Delay = new(time.Duration(0))
+	}
+}
+
+func parseRepeats(text string) (int, error) {
+	if constantName(text) == "repeatindefinitely" {
+		return -1, nil
+	}
+	return model.ParseNumber(text, -1)
+}

@@ -1,0 +1,71 @@
+package quartzxml
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core/trigger"
+	"github.com/belfry-scheduler/belfry/internal/human"
+)
+
+// constantName gives Java's SMART_POLICY and .NET's SmartPolicy one spelling.
+func constantName(text string) string { return strings.ToLower(strings.ReplaceAll(text, "_", "")) }
+
+var misfires = map[string]string{
+	"smartpolicy":                           "smart",
+	"instructionnotset":                     "smart",
+	"ignoremisfirepolicy":                   "ignore",
+	"ignoremisfires":                        "ignore",
+	"donothing":                             "do-nothing",
+	"fireoncenow":                           "fire-once-now",
+	"firenow":                               "fire-now",
+	"reschedulenextwithexistingcount":       "next-with-existing-count",
+	"reschedulenextwithremainingcount":      "next-with-remaining-count",
+	"reschedulenowwithexistingrepeatcount":  "now-with-existing-count",
+	"reschedulenowwithremainingrepeatcount": "now-with-remaining-count",
+}
+
+func parseMisfire(text string) (trigger.Misfire, error) {
+	name, known := misfires[strings.TrimPrefix(constantName(text), "misfireinstruction")]
+	if !known {
+		return "", fmt.Errorf("%.80q is not one of Quartz's misfire instructions", text)
+	}
+	return trigger.ParseMisfire(name)
+}
+
+var units = map[string]trigger.Unit{
+	"second": trigger.Second, "minute": trigger.Minute, "hour": trigger.Hour,
+	"day": trigger.Day, "week": trigger.Week, "month": trigger.Month, "year": trigger.Year,
+}
+
+func parseUnit(text string) (trigger.Unit, error) {
+	unit, known := units[strings.TrimSuffix(strings.ToLower(text), "s")]
+	if !known {
+		return unit, fmt.Errorf("%.40q is not SECOND, MINUTE, HOUR, DAY, WEEK, MONTH or YEAR", text)
+	}
+	return unit, nil
+}
+
+func parseMilliseconds(text string) (time.Duration, error) {
+	ms, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || ms < 0 || ms > math.MaxInt64/int64(time.Millisecond) {
+		return 0, fmt.Errorf("%.40q is not a number of milliseconds", text)
+	}
+	return time.Duration(ms) * time.Millisecond, nil
+}
+
+// parseTime reads a time with no offset in the machine's zone, as Quartz does
+// even for a trigger that names another.
+func parseTime(text string) (time.Time, error) { return human.ParseTime(text, time.Local) }
+
+// javaZones are the most used of the three-letter IDs that only Java knows.
+var javaZones = map[string]string{
+	"AET": "Australia/Sydney", "BET": "America/Sao_Paulo", "CST": "America/Chicago", "CTT": "Asia/Shanghai",
+	"ECT": "Europe/Paris", "IST": "Asia/Kolkata", "JST": "Asia/Tokyo", "PST": "America/Los_Angeles",
+}
+
+func loadZone(id string) (*time.Location, error) { return trigger.LoadZone(cmp.Or(javaZones[id], id)) }

@@ -1,0 +1,149 @@
+package tomlfile
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/belfry-scheduler/belfry/internal/human"
+)
+
+// lineWidth is the length past which an array or a table gets a line per item.
+const lineWidth = 100
+
+// A printer lays out TOML as a person would. Its typed methods print nothing
+// for a zero value. A write error surfaces when out is flushed.
+type printer struct {
+	out     *bufio.Writer
+	indent  string
+	started bool
+}
+
+func newPrinter(out io.Writer) *printer { return &printer{out: bufio.NewWriter(out)} }
+
+func (p *printer) line(parts ...string) {
+	p.started = true
+	line := append(p.out.AvailableBuffer(), p.indent...)
+	for _, part := range parts {
+		line = append(line, part...)
+	}
+	_, _ = p.out.Write(append(line, '\n'))
+}
+
+func (p *printer) header(indent, header string) {
+	if p.indent = ""; p.started {
+		p.line()
+	}
+	p.indent = indent
+	p.line(header)
+}
+
+func (p *printer) raw(key, value string) { p.line(key, " = ", value) }
+
+func (p *printer) text(key, value string) {
+	if value != "" {
+		p.raw(key, quote(value))
+	}
+}
+
+func (p *printer) flag(key string, value bool) {
+	if value {
+		p.raw(key, "true")
+	}
+}
+
+func (p *printer) number(key string, value int) {
+	if value != 0 {
+		p.raw(key, strconv.Itoa(value))
+	}
+}
+
+func (p *printer) duration(key string, value time.Duration) {
+	if value != 0 {
+		p.raw(key, quoteDuration(value))
+	}
+}
+
+func (p *printer) instant(key string, value time.Time) {
+	if !value.IsZero() {
+		p.raw(key, value.Format(time.RFC3339Nano))
+	}
+}
+
+func (p *printer) pairs(key string, pairs map[string]string) {
+	if len(pairs) == 0 {
+		return
+	}
+	items := slices.Sorted(maps.Keys(pairs))
+	for i, name := range items {
+		items[i] = quoteKey(name) + " = " + quote(pairs[name])
+	}
+	if joined := strings.Join(items, ", "); len(joined) <= lineWidth {
+		p.raw(key, "{ "+joined+" }")
+		return
+	}
+	for _, item := range items {
+		p.line(key, ".", item)
+	}
+}
+
+func list[T any](p *printer, key string, values []T, format func(T) string) {
+	if len(values) == 0 {
+		return
+	}
+	items := make([]string, len(values))
+	for i, value := range values {
+		items[i] = format(value)
+	}
+	if joined := strings.Join(items, ", "); len(joined) <= lineWidth {
+		p.raw(key, "["+joined+"]")
+		return
+	}
+	p.raw(key, "[")
+	for _, item := range items {
+		p.line("  ", item, ",")
+	}
+	p.line("]")
+}
+
+func quoteDuration(d time.Duration) string { return quote(human.FormatDuration(d)) }
+
+func quoteKey(key string) string {
+	needsQuotes := func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-'
+	}
+	if key == "" || strings.ContainsFunc(key, needsQuotes) {
+		return quote(key)
+	}
+	return key
+}
+
+// quote returns a TOML string on one line, in single quotes where that spares
+// escapes. What a terminal would act on is always escaped.
+func quote(text string) string {
+	hidden := func(r rune) bool { return !unicode.IsPrint(r) }
+	if strings.ContainsAny(text, `"\`) && !strings.Contains(text, "'") && !strings.ContainsFunc(text, hidden) {
+		return "'" + text + "'"
+	}
+	quoted := append(make([]byte, 0, len(text)+2), '"')
+	for _, r := range text {
+		switch i := strings.IndexRune("\"\\\n\t\r", r); {
+		case i >= 0:
+			quoted = append(quoted, '\\', `"\ntr`[i])
+		case !hidden(r):
+			quoted = utf8.AppendRune(quoted, r)
+		case r <= 0xFFFF:
+			quoted = fmt.Appendf(quoted, `\u%04X`, r)
+		default:
+			quoted = fmt.Appendf(quoted, `\U%08X`, r)
+		}
+	}
+	return string(append(quoted, '"'))
+}

@@ -1,0 +1,190 @@
+package tomlfile
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core/trigger"
+	"github.com/belfry-scheduler/belfry/internal/human"
+	"github.com/belfry-scheduler/belfry/internal/jobfile/model"
+	"github.com/belfry-scheduler/belfry/internal/jobfile/tomltree"
+)
+
+// A section reads typed values from one table. A key that is absent or faulty
+// gives the zero value. The keys that it is asked for are the table's known keys.
+type section struct {
+	*reader
+	table *tomltree.Node
+	name  string // of the table, for messages
+	first int    // where this section's keys start in reader.asked
+}
+
+// open starts on a table. Sections are closed in the reverse order.
+func (r *reader) open(table *tomltree.Node, name string) section {
+	return section{reader: r, table: table, name: name, first: len(r.asked)}
+}
+
+// close reports the keys that nobody asked for.
+func (s section) close() {
+	known := s.asked[s.first:]
+	for _, n := range s.table.Children {
+		if !slices.Contains(known, n.Key) && !s.Full() {
+			s.Errorf(n.Line, "unknown key %q in %s%s", n.Key, s.name, s.advice(n.Key, known))
+		}
+	}
+	s.asked = s.asked[:s.first]
+}
+
+// advice helps with an unknown key. A key belongs to the nearest header above
+// it, so one that an enclosing table knows has probably been put too low.
+func (s section) advice(key string, known []string) string {
+	if slices.Contains(s.asked[:s.first], key) {
+		return "; it belongs to an enclosing table, so move it up"
+	}
+	if usual, ok := usualNames[key]; ok && slices.Contains(known, usual) {
+		key = usual
+	}
+	return model.DidYouMean(key, known)
+}
+
+// usualNames leads from the words of other schedulers to ours.
+var usualNames = map[string]string{
+	"command": "run", "cmd": "run", "script": "run", "exec": "run", "url": "http",
+	"schedule": "cron", "interval": "every", "timezone": "tz", "time_zone": "tz", "zone": "tz",
+	"cwd": "dir", "workdir": "dir", "environment": "env", "retry": "retries", "disabled": "paused",
+}
+
+func (s section) get(key string) *tomltree.Node {
+	s.asked = append(s.asked, key)
+	return s.table.Child(key)
+}
+
+// lineOf returns the line of a key, or else of the table.
+func (s section) lineOf(key string) int {
+	if n := s.table.Child(key); n != nil {
+		return n.Line
+	}
+	return s.table.Line
+}
+
+// lacks reports something missing, unless a syntax error may be why.
+func (s section) lacks(what string) {
+	if !s.table.Damaged {
+		s.Errorf(s.table.Line, "%s needs %s", s.name, what)
+	}
+}
+
+// intact reports whether all has gone well since the mark, and no key was lost.
+func (s section) intact(since model.Mark) bool { return s.Sound(since) && !s.table.Damaged }
+
+// blame reports an error, if there is one, at the key that it is about.
+func (s section) blame(err error) {
+	if fault, ok := errors.AsType[*trigger.FieldError](err); ok {
+		s.Errorf(s.lineOf(fault.Field), "%v", fault)
+	} else if err != nil {
+		s.Errorf(s.table.Line, "%v", err)
+	}
+}
+
+// expect reports whether n is present and of the kind.
+func (r *reader) expect(n *tomltree.Node, kind tomltree.Kind) bool {
+	if n != nil && n.Kind != kind {
+		r.Errorf(n.Line, "%s must be %s, not %s", n.Key, kind, n.Kind)
+	}
+	return n != nil && n.Kind == kind
+}
+
+// scalar returns any single value as text.
+func (r *reader) scalar(n *tomltree.Node) string {
+	switch {
+	case n == nil:
+		return ""
+	case n.Kind == tomltree.Table || n.Kind == tomltree.Array:
+		r.expect(n, tomltree.String)
+	case n.Kind == tomltree.Integer:
+		if number, err := strconv.ParseInt(n.Text, 0, 64); err == nil {
+			return strconv.FormatInt(number, 10)
+		}
+	}
+	return n.Text
+}
+
+// parsed hands the text of n, if it is present, to parse.
+func parsed[T any](r *reader, n *tomltree.Node, parse func(string) (T, error)) (value T, ok bool) {
+	mark := r.Mark()
+	if text := r.scalar(n); n != nil && r.Sound(mark) {
+		var err error
+		if value, err = parse(strings.TrimSpace(text)); err == nil {
+			return value, true
+		}
+		r.Errorf(n.Line, "%s: %v", n.Key, err)
+	}
+	return *new(T), false
+}
+
+func (s section) text(key string) string { return s.scalar(s.get(key)) }
+
+// word is for values in which blanks at the ends can only be a slip.
+func (s section) word(key string) string { return strings.TrimSpace(s.text(key)) }
+
+// list takes an array, or one value in place of an array of one.
+func (s section) list(key string) []string {
+	var texts []string
+	for _, n := range s.get(key).Items() {
+		texts = append(texts, s.scalar(n))
+	}
+	return texts
+}
+
+// pairs reads a table of names and values, which may be secrets.
+func (s section) pairs(key string) map[string]string {
+	n := s.get(key)
+	if !s.expect(n, tomltree.Table) || len(n.Children) == 0 {
+		return nil
+	}
+	pairs := make(map[string]string, len(n.Children))
+	for _, pair := range n.Children {
+		if pair.Kind == tomltree.Table {
+			s.Errorf(pair.Line, "%s: %q must be text, not a table; put a name with a dot in quotes", key, pair.Key)
+			continue
+		}
+		pairs[pair.Key] = s.scalar(pair)
+	}
+	return pairs
+}
+
+func (s section) flag(key string, otherwise bool) bool {
+	if value, ok := parsed(s.reader, s.get(key), model.ParseFlag); ok {
+		return value
+	}
+	return otherwise
+}
+
+func (s section) number(key string, least int) (int, bool) {
+	return parsed(s.reader, s.get(key), func(text string) (int, error) { return model.ParseNumber(text, least) })
+}
+
+func (s section) duration(key string) time.Duration {
+	d, _ := parsed(s.reader, s.get(key), human.ParseDuration)
+	return d
+}
+
+// A zone is a time zone with the name that it was given.
+type zone struct {
+	name string
+	*time.Location
+}
+
+func (s section) zone(outer zone) zone {
+	z, ok := parsed(s.reader, s.get("tz"), func(name string) (zone, error) {
+		location, err := trigger.LoadZone(name)
+		return zone{name, location}, err
+	})
+	if !ok {
+		return outer
+	}
+	return z
+}

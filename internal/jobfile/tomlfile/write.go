@@ -1,0 +1,204 @@
+package tomlfile
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+// Write prints the definitions as a job file, in their order, leaving out every
+// key that has its default.
+func Write(out io.Writer, defs core.Definitions, workers *int) error {
+	triggers := make(map[job.Key][]*trigger.Trigger, len(defs.Jobs))
+	for i := range defs.Jobs {
+		triggers[defs.Jobs[i].Key.Canonical()] = nil
+	}
+	for i := range defs.Triggers {
+		t := &defs.Triggers[i]
+		owner := t.Job.Canonical()
+		if _, known := triggers[owner]; !known {
+			return fmt.Errorf("write trigger %s: its job %s is not among the definitions", t.Key, t.Job)
+		}
+		triggers[owner] = append(triggers[owner], t)
+	}
+
+	w := writer{printer: newPrinter(out), zone: commonZone(defs)}
+	w.text("tz", w.zone)
+	if workers != nil {
+		w.raw("workers", strconv.Itoa(*workers))
+	}
+	for i := range defs.Calendars {
+		w.calendar(&defs.Calendars[i])
+	}
+	for i := range defs.Jobs {
+		w.job(&defs.Jobs[i], triggers[defs.Jobs[i].Key.Canonical()])
+	}
+	return w.out.Flush()
+}
+
+// commonZone returns the zone that every trigger and calendar names, if there is one.
+func commonZone(defs core.Definitions) string {
+	if len(defs.Triggers) == 0 {
+		return ""
+	}
+	zone := trigger.SpecOf(defs.Triggers[0].Schedule).TZ
+	for i := range defs.Triggers {
+		if trigger.SpecOf(defs.Triggers[i].Schedule).TZ != zone {
+			return ""
+		}
+	}
+	for i := range defs.Calendars {
+		if trigger.CalendarSpecOf(&defs.Calendars[i]).TZ != zone {
+			return ""
+		}
+	}
+	return zone
+}
+
+type writer struct {
+	*printer
+	zone string // the file's
+}
+
+func (w writer) calendar(c *trigger.Calendar) {
+	spec := trigger.CalendarSpecOf(c)
+	w.header("", "[calendar."+quoteKey(c.Name)+"]")
+	w.text("base", c.Base)
+	w.tz(spec.TZ)
+	list(w.printer, "dates", spec.Dates, quote)
+	list(w.printer, "weekdays", spec.Weekdays, quote)
+	list(w.printer, "monthdays", spec.Monthdays, strconv.Itoa)
+	w.text("between", spec.Between)
+	w.text("outside", spec.Outside)
+	w.text("cron", spec.Cron)
+}
+
+func (w writer) tz(zone string) {
+	if zone != w.zone {
+		w.text("tz", zone)
+	}
+}
+
+func (w writer) job(j *job.Job, triggers []*trigger.Trigger) {
+	w.header("", "[[job]]")
+	w.key(j.Key, job.DefaultGroup)
+	w.text("description", j.Description)
+	if j.Command == nil && j.Request == nil {
+		w.text("func", j.FuncName())
+	} else {
+		w.text("func", j.Func)
+	}
+	w.run(j.Command)
+	w.request(j.Request)
+	w.flag("durable", j.Durable && len(triggers) > 0)
+	if len(triggers) == 1 && fitsInline(triggers[0]) {
+		w.timing(triggers[0])
+		triggers = nil
+	}
+	w.surroundings(j.Command)
+	w.pairs("data", j.Data)
+	w.flag("concurrent", j.Concurrent)
+	w.flag("recover", j.Recover)
+	w.duration("timeout", j.Timeout)
+	w.number("retries", j.Retries)
+	w.duration("backoff", j.Backoff)
+	w.duration("overdue", j.Overdue)
+	w.text("queue", j.Queue)
+
+	for _, alert := range j.Notify {
+		w.header("  ", "[[job.notify]]")
+		w.run(alert.Command)
+		w.surroundings(alert.Command)
+		w.text("url", alert.URL)
+		w.pairs("headers", alert.Headers)
+		list(w.printer, "on", alert.On, func(t job.Trouble) string { return quote(string(t)) })
+	}
+	for _, t := range triggers {
+		w.header("  ", "[[job.trigger]]")
+		w.key(t.Key, j.Key.Group())
+		w.text("description", t.Description)
+		w.timing(t)
+		w.pairs("data", t.Data)
+	}
+}
+
+func fitsInline(t *trigger.Trigger) bool {
+	return t.Key.Canonical() == t.Job.Canonical() && t.Description == "" && len(t.Data) == 0
+}
+
+func (w writer) key(key job.Key, defaultGroup string) {
+	w.text("name", key.Name())
+	if key.Group() != defaultGroup {
+		w.text("group", key.Group())
+	}
+}
+
+func (w writer) run(c *job.Command) {
+	if c != nil {
+		w.text("run", c.Line)
+		list(w.printer, "run", c.Args, quote)
+	}
+}
+
+// surroundings writes the keys that go with run.
+func (w writer) surroundings(c *job.Command) {
+	if c == nil {
+		return
+	}
+	if len(c.Args) == 0 {
+		w.text("shell", c.Shell)
+	}
+	w.text("user", c.User)
+	w.raw("dir", quote(c.Dir)) // always, as the default depends on where the file is saved
+	w.text("stdin", c.Stdin)
+	w.pairs("env", c.Env)
+	if c.CleanEnv {
+		w.raw("inherit_env", "false")
+	}
+	if c.Mail == nil {
+		return
+	}
+	w.text("mailto", c.Mail.To)
+	if c.Mail.FailureOnly {
+		w.text("mail_on", mailOnFailure)
+	} else if c.Mail.To == "" {
+		w.text("mail_on", mailOnOutput)
+	}
+}
+
+func (w writer) request(r *job.Request) {
+	if r != nil {
+		w.text("http.url", r.URL)
+		w.text("http.method", r.Method)
+		w.pairs("http.headers", r.Headers)
+		w.text("http.body", r.Body)
+	}
+}
+
+func (w writer) timing(t *trigger.Trigger) {
+	spec := trigger.SpecOf(t.Schedule)
+	w.text("cron", spec.Cron)
+	w.text("every", spec.Every)
+	w.text("at", spec.At)
+	w.text("between", spec.Between)
+	list(w.printer, "days", spec.Days, quote)
+	w.tz(spec.TZ)
+	w.instant("start", t.Start)
+	if t.Delay != nil {
+		w.raw("delay", quoteDuration(*t.Delay))
+	}
+	w.instant("end", t.End)
+	w.number("times", t.Times)
+	if t.Priority != nil {
+		w.raw("priority", strconv.Itoa(*t.Priority))
+	}
+	w.text("calendar", t.Calendar)
+	w.duration("jitter", t.Jitter)
+	w.text("misfire", string(t.Misfire))
+	w.duration("misfire_threshold", t.MisfireThreshold)
+	w.flag("paused", t.Paused)
+}

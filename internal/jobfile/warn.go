@@ -1,0 +1,62 @@
+package jobfile
+
+import (
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core/cron"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+	"github.com/belfry-scheduler/belfry/internal/jobfile/model"
+)
+
+// warn adds the warnings that hold for a trigger of any format.
+func warn(d *model.Draft) {
+	now := d.Options.Now
+	if now.IsZero() {
+		return
+	}
+	calendars := calendarSet{}
+	for _, other := range d.Options.Others {
+		calendars.add(other.Calendars)
+	}
+	calendars.add(d.Calendars)
+	chains := map[string]trigger.Chain{}
+	for name := range calendars {
+		chains[name], _ = trigger.NewChain(name, calendars.find) // Conflicts reports a faulty one
+	}
+
+	pitfalls := map[trigger.Schedule][]string{}
+	for i := range d.Triggers {
+		t := &d.Triggers[i]
+		switch {
+		case len(t.Upcoming(now, trigger.Chain{}, 1)) == 0:
+			d.Warnf(t.Source.Line, "trigger %s is already past: it will not fire", t.Key)
+		case t.Calendar != "" && len(t.Upcoming(now, chains[t.Calendar], 1)) == 0:
+			d.Warnf(t.Source.Line, "trigger %s will not fire: calendar %q excludes all its times", t.Key, t.Calendar)
+		}
+		if !d.Options.Lint {
+			continue
+		}
+		causes, known := pitfalls[t.Schedule]
+		if !known {
+			causes = cronPitfalls(t.Schedule, now)
+			pitfalls[t.Schedule] = causes
+		}
+		for _, cause := range causes {
+			d.Warnf(t.Source.Line, "%s", cause)
+		}
+	}
+}
+
+// cronPitfalls returns nothing for a schedule that is no cron expression.
+func cronPitfalls(schedule trigger.Schedule, now time.Time) []string {
+	spec := trigger.SpecOf(schedule)
+	zone, err := trigger.LoadZone(spec.TZ)
+	if err != nil {
+		return nil
+	}
+	expr, err := cron.Parse(spec.Cron, zone)
+	if err != nil {
+		return nil
+	}
+	return expr.Warnings(now)
+}
