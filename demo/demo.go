@@ -1,0 +1,44 @@
+// Package demo is a living example schedule: a small shop's jobs, which pretend
+// to work and touch nothing.
+//
+// Only the work is pretended. Within ten seconds the real scheduler breaks a tie
+// by priority, fills its pool, blocks a job, retries a failure and records a
+// misfire. The package uses nothing but the public API.
+package demo
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core"
+)
+
+const (
+	// storyWorkers is few enough for the story to fill the pool.
+	storyWorkers = 4
+	// fleetWorkers come with the fleet, so that it does not take the story's.
+	fleetWorkers = 4
+)
+
+// New returns a scheduler in memory that holds the example, and extraTriggers
+// more that each fire every 100 seconds. It is not started: start it at once,
+// for the story's clock is running.
+func New(ctx context.Context, extraTriggers int) (*core.Scheduler, error) {
+	if extraTriggers < 0 {
+		return nil, fmt.Errorf("%w number of triggers: %d", core.ErrInvalid, extraTriggers)
+	}
+	workers := storyWorkers
+	if extraTriggers > 0 {
+		workers += fleetWorkers
+	}
+	s := core.New(core.Options{Workers: workers})
+	err := addFleet(ctx, s, extraTriggers)
+	if err == nil {
+		err = addStory(ctx, s, time.Now())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("demo: %w", err)
+	}
+	return s, nil
+}

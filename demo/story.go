@@ -1,0 +1,74 @@
+package demo
+
+import (
+	"context"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+// addStory schedules the shop's jobs, with the opening timed from now:
+//
+//	1s  etl/compact takes a worker for more than six seconds
+//	2s  etl/compact-hot comes due, blocked by that run
+//	3s  four jobs tie for three workers, and mail/outbox, the lowest, waits
+//	4s  billing/invoice fails, and is retried two seconds later
+//	7s  etl/compact ends; etl/compact-hot is too late, and is skipped
+func addStory(ctx context.Context, s *core.Scheduler, now time.Time) error {
+	for name, work := range works {
+		s.Register(name, work)
+	}
+	var story core.Definitions
+	add := func(j job.Job, triggers ...trigger.Trigger) {
+		story.Jobs = append(story.Jobs, j)
+		for _, t := range triggers {
+			if t.Job = j.Key; t.Key == "" {
+				t.Key = j.Key
+			}
+			story.Triggers = append(story.Triggers, t)
+		}
+	}
+	every := func(period, first time.Duration, priority int) trigger.Trigger {
+		return trigger.Trigger{Schedule: trigger.Every(period * time.Second), Start: now.Add(first * time.Second), Priority: &priority}
+	}
+	cron := func(expr string) trigger.Trigger { return trigger.Trigger{Schedule: trigger.MustCron(expr, nil)} }
+
+	hot := every(10, 2, 5)
+	hot.Key, hot.Misfire, hot.MisfireThreshold = "etl/compact-hot", trigger.Skip, 2*time.Second
+	add(job.Job{Key: "etl/compact", Description: "Merges small segments of the warehouse."}, every(30, 1, 5), hot)
+	add(job.Job{Key: "etl/ingest", Description: "Copies new orders to the warehouse."}, every(2, 0, 7))
+
+	add(job.Job{Key: "billing/charge", Description: "Captures authorised card payments."}, every(15, 3, 9))
+	add(job.Job{Key: "reports/kpis", Description: "Refreshes the sales dashboard."}, every(15, 3, 6))
+	add(job.Job{
+		Key: "billing/invoice", Description: "Renders invoices; the tax service is flaky.",
+		Retries: 2, Backoff: 2 * time.Second, Timeout: 30 * time.Second,
+	}, every(15, 3, 5))
+	add(job.Job{Key: "mail/outbox", Description: "Sends queued customer mail."}, every(15, 3, 1))
+
+	weekdays := cron("0 7 * * *")
+	weekdays.Calendar = "weekends"
+	weekends, err := trigger.CalendarSpec{Weekdays: []string{"sat", "sun"}}.Parse()
+	if err != nil {
+		return err
+	}
+	weekends.Name = weekdays.Calendar
+	story.Calendars = append(story.Calendars, weekends)
+	add(job.Job{Key: "reports/sales", Func: "kpis", Description: "Yesterday's sales, for the morning meeting."}, weekdays)
+
+	monthly := cron("0 6 1 * *")
+	monthly.Paused = true
+	add(job.Job{Key: "reports/tax", Func: "kpis", Description: "On hold until the new rates are in."}, monthly)
+
+	add(job.Job{Key: "backup/orders", Func: "backup", Timeout: 30 * time.Minute, Retries: 3}, cron("30 2 * * *"))
+	add(job.Job{Key: "backup/photos", Func: "backup"}, cron("0 3 * * *"))
+	add(job.Job{Key: "backup/verify", Func: "backup"}, cron("0 5 * * SUN"))
+	add(job.Job{Key: "ops/logrotate", Func: "tidy"}, cron("@daily"))
+	add(job.Job{Key: "ops/certs", Func: "tidy"}, cron("17 */6 * * *"))
+	add(job.Job{Key: "ops/reindex", Func: "compact", Durable: true, Description: "Run by hand after a bulk import."})
+	add(job.Job{Key: "stock/sync", Func: "ingest"}, cron("*/30 8-18 * * *"))
+
+	return s.Apply(ctx, core.Change{Definitions: story})
+}
