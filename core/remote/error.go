@@ -21,6 +21,7 @@ var sentinels = map[string]error{
 	"no-run":      core.ErrNoRun,
 	"journal":     core.ErrJournal,
 	"stopped":     core.ErrStopped,
+	"not-running": core.ErrNotRunning,
 	"read-only":   ErrReadOnly,
 	"unsupported": errors.ErrUnsupported,
 	"canceled":    context.Canceled,

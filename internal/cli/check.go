@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belfry-scheduler/belfry/internal/host"
+	"github.com/belfry-scheduler/belfry/internal/human"
+	"github.com/belfry-scheduler/belfry/internal/jobfile"
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	var files fileFlags
+	cmd := &cobra.Command{
+		Use:   "check -f FILE...",
+		Short: "List every error and warning in job files",
+		Long: `List every error and warning in job files, as file:line: cause. The files are
+checked as one set. Nothing is run or stored, and warnings alone do not fail.`,
+		Example: `  belfry check -f jobs.toml -f holidays.toml
+  crontab -l | belfry check -f -`,
+		ValidArgsFunction: completeFiles,
+		RunE: a.action(func(_ context.Context, args []string) error {
+			if files.paths = append(files.paths, args...); len(files.paths) == 0 {
+				return usagef("check needs a file: -f FILE")
+			}
+			files.options.Lint = true
+			specs, err := files.toRead()
+			if err != nil {
+				return err
+			}
+			return a.check(specs)
+		}),
+	}
+	files.declare(cmd, "")
+	return cmd
+}
+
+func (a *app) check(specs []host.FileSpec) error {
+	files, err := host.ReadFiles(specs)
+	if _, ok := errors.AsType[jobfile.Problems](err); err != nil && !ok {
+		return err
+	}
+	var failures []string
+	if err != nil {
+		failures = strings.Split(err.Error(), "\n")
+	}
+	for _, failure := range failures {
+		a.out.line("%s", failure)
+	}
+	var jobs, triggers, warnings int
+	for _, f := range files {
+		for _, w := range f.Warnings {
+			a.out.line("%s", warningLine(w))
+		}
+		jobs, triggers, warnings = jobs+len(f.Jobs), triggers+len(f.Triggers), warnings+len(f.Warnings)
+	}
+	switch {
+	case err != nil:
+		a.say("%s.", human.Count(len(failures), "error"))
+		return &exitError{code: exitFailure}
+	case warnings > 0:
+		a.say("OK, with %s: %s and %s.", human.Count(warnings, "warning"), human.Count(jobs, "job"), human.Count(triggers, "trigger"))
+	default:
+		a.say("OK: %s and %s.", human.Count(jobs, "job"), human.Count(triggers, "trigger"))
+	}
+	return nil
+}
+
+func warningLine(p jobfile.Problem) string {
+	p.Cause = "warning: " + p.Cause
+	return p.String()
+}

@@ -1,0 +1,150 @@
+// Package cli is the belfry program's command line.
+//
+// Results go to standard output and messages to standard error. The exit code
+// is 0 for success, 1 for failure and 2 for a mistake in the command line.
+// Nothing that a job or a file wrote reaches a terminal as a control sequence.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belfry-scheduler/belfry/internal/host"
+	"github.com/belfry-scheduler/belfry/internal/human"
+)
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// version is set by a release build. Otherwise the Go toolchain knows it.
+var version string
+
+// An app is one invocation: its streams and the flags that every command has.
+type app struct {
+	out *printer
+
+	stateFlag string
+	state     host.State
+	workers   *int // nil unless given
+	readOnly  bool
+	json      bool
+}
+
+// Main runs the command line and returns the code to exit with.
+func Main(args []string) int {
+	a := &app{out: newPrinter(os.Stdout)}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteC()
+	if err == nil {
+		return 0
+	}
+	if failed, ok := errors.AsType[*exitError](err); ok {
+		if failed.cause != nil {
+			a.sayError(failed.cause.Error())
+		}
+		return failed.code
+	}
+	a.sayError(human.Redact(err.Error()))
+	a.say("See '%s --help'.", cmd.CommandPath())
+	return exitUsage
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := a.consoleCommand()
+	root.Version = buildVersion()
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SuggestionsMinimumDistance = 2
+	root.SetVersionTemplate("belfry {{.Version}}\n")
+
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.stateFlag, "state", "", "where the schedule is kept: a `folder`, memory, or postgres://… (default: $BELFRY_STATE, or the XDG state folder)")
+	flags.Var(optional(&a.workers, parseCount), "workers", "run at most `N` jobs at once; 0 is no limit (default: what the files say, or 10)")
+	flags.BoolVar(&a.readOnly, "read-only", false, "refuse to change anything")
+	must(root.MarkPersistentFlagDirname("state"))
+
+	addGroup(root, "Run a scheduler:", a.serveCommand(), a.demoCommand())
+	addGroup(root, "Look:", a.lsCommand(), a.statusCommand(), a.historyCommand(), a.logsCommand(), a.forecastCommand())
+	addGroup(root, "Act:", a.addCommand(), a.rmCommand(), a.pauseCommand(), a.resumeCommand(), a.runCommand(), a.killCommand())
+	addGroup(root, "Files and expressions:", a.nextCommand(), a.checkCommand(), a.importCommand(), a.exportCommand())
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		if cmd.GroupID = title; cmd.ValidArgsFunction == nil {
+			cmd.ValidArgsFunction = cobra.NoFileCompletions
+		}
+		root.AddCommand(cmd)
+	}
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}
+
+// An exitError ends the program with a code, and says cause if there is one.
+// Any other error that reaches [Main] is a mistake in the command line.
+type exitError struct {
+	code  int
+	cause error
+}
+
+func (e *exitError) Error() string { return fmt.Sprintf("exit %d: %v", e.code, e.cause) }
+
+// A usageError is a mistake in the command line that only a command's work reveals.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// action makes a command's RunE of do, whose errors are failures unless they say otherwise.
+func (a *app) action(do func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := a.resolveState(); err != nil {
+			return err
+		}
+		err := do(cmd.Context(), args)
+		if unwritten := a.out.Flush(); err == nil {
+			err = unwritten
+		}
+		_, isUsage := errors.AsType[usageError](err)
+		_, hasCode := errors.AsType[*exitError](err)
+		if err == nil || isUsage || hasCode {
+			return err
+		}
+		return &exitError{exitFailure, err}
+	}
+}
+
+// say writes one line of message, after the results so far.
+func (a *app) say(format string, args ...any) {
+	a.out.Flush() // action reports its error, which is sticky
+	fmt.Fprintln(os.Stderr, human.Clean(fmt.Sprintf(format, args...)))
+}
+
+// sayError leaves the lines of a list as they are, so that editors can follow "file:line".
+func (a *app) sayError(text string) {
+	for line := range strings.SplitSeq("belfry: "+text, "\n") {
+		a.say("%s", line)
+	}
+}
+
+// must is for errors that only a mistake in this package can cause.
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}

@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belfry-scheduler/belfry/internal/host"
+	"github.com/belfry-scheduler/belfry/internal/human"
+	"github.com/belfry-scheduler/belfry/tui"
+)
+
+func (a *app) consoleCommand() *cobra.Command {
+	var files fileFlags
+	cmd := &cobra.Command{
+		Use:   "belfry [-f FILE]...",
+		Short: "A job scheduler you can watch",
+		Long: `belfry is a job scheduler you can watch.
+
+With no command it opens the console, which attaches to the scheduler that holds
+the state or, if there is none, runs one until you quit.`,
+		Example: `  belfry demo                        # look around a living example
+  belfry -f jobs.toml                # run a job file under the console
+  crontab -l > jobs; belfry -f jobs  # or a crontab
+  belfry serve -f jobs.toml          # run it with no screen
+  belfry add backup --cron '30 2 * * *' -- ./backup.sh`,
+		Args: refuseUnknownCommand,
+		RunE: a.action(func(ctx context.Context, _ []string) error {
+			specs, err := files.toRun()
+			if err != nil {
+				return err
+			}
+			return onScreen(ctx, func(screen context.Context) error { return a.console(screen, specs) })
+		}),
+	}
+	files.declare(cmd, " (default: those that the state remembers)")
+	return cmd
+}
+
+func refuseUnknownCommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	hint := ""
+	if info, err := os.Stat(args[0]); err == nil && info.Mode().IsRegular() {
+		hint = "; to run that file, put -f before it"
+	} else if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+		hint = fmt.Sprintf("; did you mean %q?", near[0])
+	}
+	return fmt.Errorf("unknown command %q%s", args[0], hint)
+}
+
+var errNoTerminal = errors.New("the console needs a terminal; to run the scheduler without one, use 'belfry serve'")
+
+// onScreen calls show if there is a terminal, with a context that ends when that
+// goes or the process is told to stop. Nothing logs onto the screen meanwhile.
+func onScreen(ctx context.Context, show func(screen context.Context) error) error {
+	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+		return errNoTerminal
+	}
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	screen, release := signal.NotifyContext(ctx, append(stopSignals, syscall.SIGHUP)...)
+	defer release()
+	err := show(screen)
+	if screen.Err() != nil && errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return err
+}
+
+// console attaches to the state's scheduler, or becomes it.
+func (a *app) console(ctx context.Context, files []host.FileSpec) error {
+	if a.state == host.Memory && !a.readOnly {
+		return a.embed(ctx, files)
+	}
+	for takeOver := false; ; {
+		s, err := a.connect(ctx, host.Access{LiveOnly: true})
+		switch {
+		case err == nil:
+			defer s.Close()
+			return a.attach(ctx, s, files)
+		case !errors.Is(err, host.ErrNoScheduler):
+			return err
+		case a.state.LastHeldByServe() && !takeOver:
+			choice, err := a.waitForServe(ctx)
+			if err != nil || choice == quit {
+				return err
+			}
+			takeOver = choice == takeOverState
+		case a.readOnly:
+			return fmt.Errorf("%w on %s, and a --read-only console does not start one", err, a.state)
+		default:
+			// If another scheduler got there first, attach to that.
+			if err := a.embed(ctx, files); !errors.Is(err, host.ErrHeld) || a.describeHolder(ctx) == "" {
+				return err
+			}
+		}
+	}
+}
+
+func (a *app) attach(ctx context.Context, s session, files []host.FileSpec) error {
+	for _, f := range files {
+		if !slices.ContainsFunc(s.info.Files, sameFileAs(f.Path)) {
+			return fmt.Errorf("the scheduler on %s (%s) does not run %s: leave out -f to attach to it, or use --state to run the file by itself",
+				a.state, holderText(s.info), f.Path)
+		}
+	}
+	if a.workers != nil {
+		a.say("--workers is ignored: the scheduler is already running. In the console, + and - resize its pool.")
+	}
+	return tui.Run(ctx, s, tui.Options{Label: "attached", ReadOnly: a.readOnly})
+}
+
+// embed runs a scheduler for as long as the console is open.
+func (a *app) embed(ctx context.Context, files []host.FileSpec) error {
+	notices := newNoticeLog()
+	logger := slog.New(notices.handler())
+	slog.SetDefault(logger)
+	h, err := a.open(ctx, host.Config{State: a.state, Holder: host.Console, Files: files, Workers: a.workers, Logger: logger})
+	if err != nil {
+		return err
+	}
+	h.Serve()
+	for _, line := range h.LeftOut() {
+		a.say("%s.", line)
+		notices.post(line)
+	}
+	stopNotices := notices.showOn(h)
+	err = tui.Run(ctx, h, tui.Options{Label: "embedded", Owner: true, Question: crontabQuestion(h.NewCrontabs())})
+	stopNotices()
+
+	ctx = context.WithoutCancel(ctx)
+	triggers := statusOf(ctx, h).Triggers
+	err = errors.Join(err, closeHost(ctx, h, nil, func(running int) {
+		a.say("Waiting for %s; Ctrl-C interrupts.", human.Count(running, "running job"))
+	}))
+	switch {
+	case triggers == 0:
+	case a.state == host.Memory:
+		a.say("The scheduler has stopped, so nothing will fire. Its state was in memory, and is gone.")
+	default:
+		a.say("The scheduler has stopped: nothing will fire until it is back. 'belfry serve' runs it with no screen.")
+	}
+	return err
+}
+
+func crontabQuestion(crontabs []string) string {
+	if len(crontabs) == 0 {
+		return ""
+	}
+	return human.Clean(fmt.Sprintf("belfry has not run %s before. cron may be running it too, and then every job would run twice.",
+		strings.Join(crontabs, ", ")))
+}

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/internal/host"
+)
+
+const (
+	defaultForecast = 20
+	// tablePart is how many rows of a long list are aligned and printed at a time.
+	tablePart = 2000
+)
+
+type forecastFlags struct {
+	files       fileFlags
+	zone        *time.Location
+	from, until string
+	count       int // 0 is no limit
+}
+
+func (a *app) forecastCommand() *cobra.Command {
+	var f forecastFlags
+	cmd := &cobra.Command{
+		Use:   "forecast [-f FILE]...",
+		Short: "List what will fire, in order",
+		Long: `List what will fire, in order, at or after --from and before --until: of the
+files as if they were first loaded at --from, or else of the live schedule with
+its pauses. Nothing is run or stored.`,
+		Example: `  belfry forecast
+  belfry forecast -f jobs.toml --from '2027-03-27 18:00' --until 2027-03-29`,
+		Args: noArguments,
+		RunE: a.action(func(ctx context.Context, _ []string) error { return a.forecast(ctx, &f) }),
+	}
+	f.files.declare(cmd, " (default: the live schedule)")
+	cmd.Flags().StringVar(&f.from, "from", "", "start at this `time` (default: now)")
+	cmd.Flags().StringVar(&f.until, "until", "", "stop before this `time`")
+	cmd.Flags().VarP(parsed(&f.count, parsePositive), "count", "n", "list at most `N` fires (default 20, or all before --until)")
+	zoneFlag(cmd, &f.zone, "the `zone` in which times are typed and shown")
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (f *forecastFlags) span() (span core.Span, err error) {
+	if span.From, err = parseTime("from", f.from, f.zone); err != nil {
+		return span, err
+	}
+	if span.Until, err = parseTime("until", f.until, f.zone); err != nil {
+		return span, err
+	}
+	if from := cmp.Or(span.From, time.Now()); !span.Until.IsZero() && span.Until.Before(from) {
+		return span, usagef("--until is before the forecast starts, at %s", longTime(from.In(f.zone)))
+	}
+	return span, nil
+}
+
+func (a *app) forecast(ctx context.Context, f *forecastFlags) error {
+	span, err := f.span()
+	if err != nil {
+		return err
+	}
+	if span.Until.IsZero() {
+		f.count = cmp.Or(f.count, defaultForecast)
+	}
+	f.files.options.Now = span.From
+	specs, err := f.files.toRead()
+	if err != nil {
+		return err
+	}
+	if len(specs) > 0 {
+		files, err := host.ReadFiles(specs)
+		if err != nil {
+			return explainProblems("there is no forecast", err)
+		}
+		return a.printForecast(core.Forecast(ctx, host.Merge(files), span), f)
+	}
+	return a.withState(ctx, toLook, func(s session) error {
+		fires, err := s.Forecast(ctx, span, f.count)
+		if err != nil {
+			return err
+		}
+		return a.printForecast(func(yield func(core.Expected, error) bool) {
+			for _, fire := range fires {
+				if !yield(fire, nil) {
+					return
+				}
+			}
+		}, f)
+	})
+}
+
+func (a *app) printForecast(fires iter.Seq2[core.Expected, error], f *forecastFlags) error {
+	table, listed := a.out.table("TIME", "JOB", "TRIGGER"), 0
+	for fire, err := range fires {
+		if err != nil {
+			return err
+		}
+		if fire.Time = fire.Time.In(f.zone); !a.json {
+			table.add(plain(longTime(fire.Time)), plain(string(fire.Job)), cell{string(fire.Trigger), faint})
+		} else if err := a.out.object(fire); err != nil {
+			return err
+		}
+		if listed++; listed == f.count {
+			break
+		}
+		if listed%tablePart == 0 {
+			table.print()
+		}
+	}
+	if table.print(); listed == 0 {
+		a.say("Nothing will fire.")
+	}
+	return nil
+}

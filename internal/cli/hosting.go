@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/internal/host"
+	"github.com/belfry-scheduler/belfry/internal/jobfile"
+)
+
+// stopSignals ask a process to finish its work and exit.
+var stopSignals = []os.Signal{os.Interrupt, syscall.SIGTERM}
+
+// open hosts a scheduler, or says what stands in the way.
+func (a *app) open(ctx context.Context, config host.Config) (*host.Host, error) {
+	h, err := host.Open(ctx, config)
+	if errors.Is(err, host.ErrHeld) {
+		return nil, fmt.Errorf("%w%s: 'belfry' attaches to it, and --state names another", err, a.describeHolder(ctx))
+	}
+	return h, explainProblems("nothing was started", err)
+}
+
+// describeHolder names the state's scheduler, if it answers promptly.
+func (a *app) describeHolder(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	s, err := a.connect(ctx, host.Access{LiveOnly: true})
+	if err != nil {
+		return ""
+	}
+	defer s.Close()
+	return " (" + holderText(s.info) + ")"
+}
+
+func holderText(info host.Info) string {
+	if info.PID == 0 {
+		return info.Holder
+	}
+	return fmt.Sprintf("%s, pid %d", info.Holder, info.PID)
+}
+
+// explainProblems puts a line of its own above a list of files' errors.
+func explainProblems(consequence string, err error) error {
+	if _, ok := errors.AsType[jobfile.Problems](err); ok {
+		return fmt.Errorf("%s, because of these errors:\n%w", consequence, err)
+	}
+	return err
+}
+
+// statusOf is for messages, which are no reason to fail.
+func statusOf(ctx context.Context, v core.Viewer) core.Status {
+	snapshot, _ := v.Snapshot(ctx, core.View{})
+	return snapshot.Status
+}
+
+// closeHost waits for h's running jobs until a further stop signal, or the end of
+// grace if there is one. It calls waiting first, if there are any.
+func closeHost(ctx context.Context, h *host.Host, grace *time.Duration, waiting func(running int)) error {
+	patient, release := signal.NotifyContext(ctx, stopSignals...)
+	defer release()
+	if grace != nil {
+		var cancel context.CancelFunc
+		patient, cancel = context.WithTimeout(patient, *grace)
+		defer cancel()
+	}
+	if running := statusOf(ctx, h).Busy; running > 0 {
+		waiting(running)
+	}
+	return h.Close(patient)
+}

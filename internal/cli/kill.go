@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/internal/host"
+)
+
+func (a *app) killCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "kill KEY|RUN",
+		Short: "Stop a run",
+		Long: `Stop the run with that number, or every run of a job or a trigger. A command's
+processes get SIGTERM, and SIGKILL 5 seconds later. The run is not retried, and
+the job's schedule does not change.`,
+		Example: `  belfry kill backup
+  belfry kill 812`,
+		Args:              takes(1, 1, "one key or run number"),
+		ValidArgsFunction: a.completeKey,
+		RunE: a.action(func(ctx context.Context, args []string) error {
+			return a.withState(ctx, toChange, func(s session) error {
+				if id, isRun := parseRunID(args[0]); isRun {
+					return a.killRun(ctx, s, id)
+				}
+				return a.killAll(ctx, s, args[0])
+			})
+		}),
+	}
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (a *app) killRun(ctx context.Context, s session, id job.RunID) error {
+	run, err := runByID(ctx, s, id)
+	if errors.Is(err, core.ErrNoRun) { // it may be a manual run that has not started
+		if killErr := s.Kill(ctx, id); !errors.Is(killErr, core.ErrNotRunning) && killErr != nil {
+			return killErr
+		} else if killErr == nil {
+			return a.result(runRefJSON{ID: id}, "Cancelled run %d.", id)
+		}
+	}
+	switch {
+	case err != nil:
+		return err
+	case run.Outcome != job.Running:
+		return fmt.Errorf("%s is not running: its outcome is %s", runText(run), run.Outcome)
+	}
+	return a.kill(ctx, s, run)
+}
+
+func (a *app) killAll(ctx context.Context, s session, typed string) error {
+	q, err := historyOf(ctx, s, typed)
+	if err != nil {
+		return err
+	}
+	q.Outcomes = []job.Outcome{job.Running}
+	var runs []job.Run
+	for page, err := range pages(ctx, s, q, math.MaxInt) {
+		if err != nil {
+			return err
+		}
+		runs = append(runs, page...)
+	}
+	if len(runs) == 0 {
+		return fmt.Errorf("%s is not running", typed)
+	}
+	for i := range runs {
+		if runs[i].Job != runs[0].Job { // removed jobs of one name
+			return fmt.Errorf("%q is ambiguous: it could be %s, %s", typed, runs[0].Job, runs[i].Job)
+		}
+	}
+	for i := range runs {
+		if err := a.kill(ctx, s, &runs[i]); errors.Is(err, core.ErrNotRunning) {
+			a.say("Run %d has just ended.", runs[i].ID)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *app) kill(ctx context.Context, s session, run *job.Run) error {
+	if !s.live() {
+		return fmt.Errorf("%s was left by a scheduler that died, and %w to stop it: start one, then kill it", runText(run), host.ErrNoScheduler)
+	}
+	if err := s.Kill(ctx, run.ID); err != nil {
+		return err
+	}
+	return a.result(runRefJSON{run.ID, &run.Job}, "Stopping %s.", runText(run))
+}

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"context"
+	"log/slog"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/internal/host"
+	"github.com/belfry-scheduler/belfry/internal/human"
+)
+
+const (
+	noticeLife  = 20 * time.Second
+	noticeSlots = 3
+)
+
+// A noticeLog stands in for the log of a scheduler that shares its terminal with
+// the console: it shows warnings there for a while. Logging never blocks.
+type noticeLog struct{ lines chan string }
+
+func newNoticeLog() noticeLog { return noticeLog{make(chan string, 64)} }
+
+func (n noticeLog) post(line string) {
+	select {
+	case n.lines <- human.Clean(line):
+	default: // more than anyone could read
+	}
+}
+
+// showOn shows the latest lines among target's notices, until stop is called.
+func (n noticeLog) showOn(target host.Target) (stop func()) {
+	ctx, stop := context.WithCancel(context.Background())
+	slot := func(i int) string { return "log " + strconv.Itoa(i%noticeSlots) }
+	go func() {
+		var quiet <-chan time.Time
+		for shown := 0; ; {
+			select {
+			case line := <-n.lines:
+				target.SetNotice(slot(shown), line)
+				shown, quiet = shown+1, time.After(noticeLife)
+			case <-quiet:
+				for i := range noticeSlots {
+					target.SetNotice(slot(i), "")
+				}
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return stop
+}
+
+func (n noticeLog) handler() slog.Handler { return noticeHandler{n} }
+
+// A noticeHandler posts a record as its message and its own attributes.
+type noticeHandler struct{ log noticeLog }
+
+func (noticeHandler) Enabled(_ context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn
+}
+func (h noticeHandler) WithAttrs([]slog.Attr) slog.Handler { return h }
+func (h noticeHandler) WithGroup(string) slog.Handler      { return h }
+
+func (h noticeHandler) Handle(_ context.Context, r slog.Record) error {
+	var values []string
+	aboutFile := false
+	for attr := range r.Attrs {
+		aboutFile = aboutFile || attr.Key == host.FileKey
+		values = append(values, attr.Value.String())
+	}
+	if !aboutFile { // the host shows those itself, for as long as they hold
+		h.log.post(strings.TrimSuffix(r.Message+": "+strings.Join(values, ", "), ": "))
+	}
+	return nil
+}

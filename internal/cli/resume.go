@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/internal/human"
+)
+
+type resumeFlags struct {
+	targetFlags
+	skip, yes bool
+}
+
+func (a *app) resumeCommand() *cobra.Command {
+	var f resumeFlags
+	cmd := &cobra.Command{
+		Use:   "resume KEY|--group G|--all",
+		Short: "Lift a pause",
+		Long: `Lift a pause. Fires that passed meanwhile follow each trigger's misfire policy:
+resume says what that sets off, and asks first on a terminal.
+
+Pauses are independent: a trigger's own pause outlasts the resume of its group,
+and a group's the resume of everything.`,
+		Example: `  belfry resume backup
+  belfry resume --group etl --skip-missed`,
+		RunE: a.action(func(ctx context.Context, args []string) error {
+			return a.withState(ctx, toChange, func(s session) error { return a.resume(ctx, s, &f, args) })
+		}),
+	}
+	a.declareTarget(cmd, &f.targetFlags)
+	cmd.Flags().BoolVar(&f.skip, "skip-missed", false, "record the fires that passed as missed, and run none")
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+type resumedJSON struct {
+	Target      job.Target `json:"target"`
+	Triggers    int        `json:"triggers"`
+	StillPaused int        `json:"still_paused"`
+	Missed      int        `json:"missed"`
+	Runs        int        `json:"runs"`
+}
+
+func (a *app) resume(ctx context.Context, s session, f *resumeFlags, args []string) error {
+	target, err := f.resolve(ctx, s, args)
+	if err == nil && target.Group != "" {
+		err = checkGroup(ctx, s, target.Group)
+	}
+	if err != nil {
+		return err
+	}
+	missed := core.FollowPolicy
+	if f.skip {
+		missed = core.SkipMissed
+	} else if !f.yes && !a.readOnly && isTerminal(os.Stdin) && isTerminal(os.Stderr) {
+		if missed, err = askAboutMissed(ctx, s, target); err != nil {
+			return err
+		}
+	}
+	effect, err := s.Resume(ctx, target, missed)
+	if err != nil {
+		return err
+	}
+	consequence := ""
+	switch fires := human.Count(effect.Fires, "missed fire"); {
+	case effect.Runs > 0:
+		consequence = fmt.Sprintf(": this sets off %s for %s", human.Count(effect.Runs, "run"), fires)
+	case effect.Fires > 0:
+		consequence = ", skipping " + fires
+	}
+	object := resumedJSON{target, effect.Triggers, effect.StillPaused, effect.Fires, effect.Runs}
+	if err := a.result(object, "Resumed %s%s.", reach(target, effect), consequence); err != nil {
+		return err
+	}
+	if effect.StillPaused > 0 {
+		a.say("Another pause still holds %s; 'belfry ls' says which.", human.Count(effect.StillPaused, "trigger"))
+	}
+	return nil
+}
+
+// askAboutMissed asks what to do, if resuming target would set off any run.
+func askAboutMissed(ctx context.Context, v core.Viewer, target job.Target) (core.Missed, error) {
+	owed, err := v.Owed(ctx, target)
+	if err != nil || owed.Runs == 0 {
+		return core.FollowPolicy, err
+	}
+	fmt.Fprintf(os.Stderr, "Resuming %s sets off %s at once, for %s.\nGo ahead? [y]es, [s]kip them, [N]o: ",
+		human.Clean(target.String()), human.Count(owed.Runs, "run"), human.Count(owed.Fires, "missed fire"))
+	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no
+	switch strings.ToLower(strings.TrimSpace(answer)) {
+	case "y", "yes":
+		return core.FollowPolicy, nil
+	case "s", "skip":
+		return core.SkipMissed, nil
+	}
+	return core.FollowPolicy, errors.New("nothing was resumed")
+}

@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/job"
+)
+
+func (a *app) rmCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "rm KEY",
+		Aliases: []string{"remove"},
+		Short:   "Remove a job or a trigger that was added by hand",
+		Long: `Remove a job with its triggers, or one trigger. Its history stays, and a run that
+is going goes on. What a file defines is removed by editing the file.`,
+		Example:           `  belfry rm nightly/backup`,
+		Args:              takes(1, 1, "one key"),
+		ValidArgsFunction: a.completeKey,
+		RunE: a.action(func(ctx context.Context, args []string) error {
+			return a.withState(ctx, toChange, func(s session) error { return a.rm(ctx, s, args[0]) })
+		}),
+	}
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+type removedJSON struct {
+	Job     job.Key  `json:"job"`
+	Trigger *job.Key `json:"trigger"`
+}
+
+func (a *app) rm(ctx context.Context, s session, typed string) error {
+	match, err := find(ctx, s, typed)
+	if err != nil {
+		return err
+	}
+	detail, err := s.Detail(ctx, match.Job)
+	if err != nil {
+		return err
+	}
+	target := targetOf(match)
+	change := core.Change{RemoveJobs: []job.Key{target.Job}}
+	if target.Trigger != "" {
+		change = core.Change{RemoveTriggers: []job.Key{target.Trigger}}
+	}
+	if err := s.Apply(ctx, change); err != nil {
+		return err
+	}
+	if err := a.result(removedJSON{match.Job, orNull(match.Trigger)}, "Removed %s.", target); err != nil {
+		return err
+	}
+	if id := detail.Row.Run; id != 0 {
+		a.say("Run %d goes on; 'belfry kill %[1]d' stops it.", id)
+	}
+	return nil
+}

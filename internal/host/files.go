@@ -1,0 +1,215 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/internal/human"
+	"github.com/belfry-scheduler/belfry/internal/jobfile"
+)
+
+// DefaultWorkers is the size of a pool that neither a flag nor a file sets.
+const DefaultWorkers = 10
+
+// FileKey is the log attribute that names a job file as it is loaded or left out.
+const FileKey = "file"
+
+// filesNote names the note in which a state remembers its files.
+const filesNote = "files"
+
+// A Target is the part of a scheduler that job files are loaded into.
+type Target interface {
+	core.Control
+	Note(name string) string
+	SetNotice(id, text string)
+}
+
+// A record is what a state remembers of a file's last good load. What the file
+// defined is in the schedule itself.
+type record struct {
+	FileSpec
+	Workers        *int     `json:"workers,omitzero"`
+	WorkersImplied bool     `json:"workers_implied,omitzero"`
+	Includes       []string `json:"includes,omitempty"`
+	Run            bool     `json:"run,omitzero"` // a scheduler has been started with it
+}
+
+// A file is a member of a [fileSet].
+type file struct {
+	record
+	known   bool   // it has a last good schedule to fall back on
+	failure string // why it does not load, if it does not
+	watched watched
+}
+
+// A fileSet is the job files of a host.
+type fileSet struct {
+	logger   *slog.Logger
+	override *int // the number of workers, whatever the files say
+	reloads  chan struct{}
+	leftOut  []string
+
+	mu      sync.Mutex
+	target  Target
+	files   []*file
+	early   []reading // of every file, made before there was a state
+	workers int       // the size last asked for, which an operator may have changed since
+}
+
+func newFileSet(config Config) *fileSet {
+	s := &fileSet{logger: config.Logger, override: config.Workers, reloads: make(chan struct{}, 1)}
+	for _, spec := range config.Files {
+		s.files = append(s.files, &file{record: record{FileSpec: spec}})
+	}
+	return s
+}
+
+// preread reads the files for a state that does not exist yet, so that a bad one
+// leaves nothing behind.
+func (s *fileSet) preread() error {
+	readings := s.read(s.files, nil)
+	a := attempt{set: s}
+	required, _, err := a.sort(s.files, readings)
+	if err != nil {
+		return err
+	}
+	s.early = readings
+	return a.conflicts(required)
+}
+
+// open loads the files into target, and stops the jobs of remembered files that
+// are no longer among them.
+func (s *fileSet) open(ctx context.Context, target Target) error {
+	s.target = target
+	remembered, err := rememberedFiles(target)
+	if err != nil {
+		return err
+	}
+	given := len(s.files) > 0
+	var dropped []string
+	for _, r := range remembered {
+		switch i := slices.IndexFunc(s.files, func(f *file) bool { return f.Path == r.Path }); {
+		case i >= 0:
+			r.Options = s.files[i].Options
+			s.files[i].record, s.files[i].known = r, true
+		case given:
+			dropped = append(dropped, r.Path)
+		default:
+			s.files = append(s.files, &file{record: r, known: true})
+		}
+	}
+	if len(s.files) > 0 {
+		if err := s.load(ctx, s.files, dropped); err != nil {
+			return err
+		}
+	}
+	return s.resize(ctx)
+}
+
+func rememberedFiles(target Target) (records []record, _ error) {
+	if note := target.Note(filesNote); note != "" {
+		if err := json.Unmarshal([]byte(note), &records); err != nil {
+			return nil, fmt.Errorf("read the state's list of files: %w", err)
+		}
+	}
+	return records, nil
+}
+
+// storedInfo returns what a state remembers of its files.
+func storedInfo(target Target) (info Info, _ error) {
+	records, err := rememberedFiles(target)
+	asking := make([]*jobfile.File, len(records))
+	for i, r := range records {
+		info.Files = append(info.Files, r.Path)
+		asking[i] = &jobfile.File{Workers: r.Workers, WorkersImplied: r.WorkersImplied}
+	}
+	if n, set := jobfile.Workers(asking); set {
+		info.Workers = &n
+	}
+	return info, err
+}
+
+// commit applies change and, with it, remembers the files as revise leaves their records.
+func (s *fileSet) commit(ctx context.Context, change core.Change, revise func(*record)) error {
+	records := make([]record, len(s.files))
+	for i, f := range s.files {
+		records[i] = f.record
+		revise(&records[i])
+	}
+	note, err := json.Marshal(records)
+	if err != nil {
+		return err
+	}
+	change.Notes = map[string]string{filesNote: string(note)}
+	if err := s.target.Apply(ctx, change); err != nil {
+		return err
+	}
+	for i, f := range s.files {
+		f.record = records[i]
+	}
+	return nil
+}
+
+// resize gives the pool the size that is asked for, if that has changed.
+func (s *fileSet) resize(ctx context.Context) error {
+	info, err := storedInfo(s.target)
+	if err != nil {
+		return err
+	}
+	n := PoolSize(*cmp.Or(s.override, info.Workers, new(DefaultWorkers)))
+	if n == s.workers {
+		return nil
+	}
+	if err := s.target.Resize(ctx, n); err != nil {
+		return err
+	}
+	s.workers = n
+	return nil
+}
+
+// PoolSize turns a number of workers as people write it, where 0 is no limit, into core's.
+func PoolSize(workers int) int {
+	if workers == 0 {
+		return core.Unlimited
+	}
+	return workers
+}
+
+func (s *fileSet) markRun(ctx context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !slices.ContainsFunc(s.files, func(f *file) bool { return !f.Run }) {
+		return nil
+	}
+	return s.commit(ctx, core.Change{}, func(r *record) { r.Run = true })
+}
+
+func (s *fileSet) newCrontabs() (paths []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, f := range s.files {
+		if !f.Run && jobfile.FormatOf(f.Path) == jobfile.Crontab {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths
+}
+
+func (s *fileSet) paths() []string {
+	paths := make([]string, len(s.files))
+	for i, f := range s.files {
+		paths[i] = f.Path
+	}
+	return paths
+}
+
+func (s *fileSet) noteLeftOut(path string, jobs int) {
+	s.logger.Warn("file left out, so its jobs stop", FileKey, path, "jobs", jobs)
+	s.leftOut = append(s.leftOut, fmt.Sprintf("%s was left out: %s stopped", human.Clean(path), human.Count(jobs, "job")))
+}

@@ -1,0 +1,116 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/journal/sqlite"
+)
+
+// What a state folder holds. There are two locks, so that a command at work on
+// the database is never taken for a second scheduler.
+const (
+	filePrefix    = "belfry."
+	databaseFile  = filePrefix + "db"
+	databaseLock  = filePrefix + "db.lock" // held by whoever has the database open
+	schedulerLock = filePrefix + "lock"    // held by a scheduler for life; it owns the socket
+	socketFile    = filePrefix + "sock"
+	holderFile    = filePrefix + "holder" // names the latest scheduler's Holder
+)
+
+const (
+	lockInterval = 10 * time.Millisecond
+	// claimPatience covers the moment that a killed scheduler takes to let go.
+	claimPatience = time.Second
+)
+
+// ErrHeld is returned by [Open] for a state that has a scheduler.
+var ErrHeld = errors.New("another scheduler holds the state")
+
+// A folder is a [State] on this machine's disk.
+type folder string
+
+func (f folder) path(name string) string { return filepath.Join(string(f), name) }
+
+// exists reports whether a schedule has been stored in f.
+func (f folder) exists() (bool, error) {
+	_, err := os.Stat(f.path(databaseFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// prepare creates f and makes it owner-only. A folder that also holds other
+// things keeps its mode, as others may rely on it; our files are private anyway.
+func (f folder) prepare() error {
+	if err := os.MkdirAll(string(f), 0o700); err != nil {
+		return fmt.Errorf("create the state folder: %w", err)
+	}
+	info, err := os.Stat(string(f))
+	if err != nil || info.Mode().Perm() == 0o700 {
+		return err
+	}
+	entries, err := os.ReadDir(string(f))
+	if err != nil {
+		return err
+	}
+	shared := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !strings.HasPrefix(e.Name(), filePrefix) })
+	if !shared && os.Chmod(string(f), 0o700) == nil {
+		return nil
+	}
+	if info.Mode()&0o002 != 0 && runtime.GOOS != "windows" { // where every mode looks like that
+		return fmt.Errorf("anyone can write to %s, and so could plant jobs there: give the state a folder of its own, such as %s", f, f.path("belfry"))
+	}
+	return nil
+}
+
+// claim makes this process the folder's one scheduler, until the lock is closed.
+func (f folder) claim(ctx context.Context) (*flock.Flock, error) {
+	patient, cancel := context.WithTimeoutCause(ctx, claimPatience, fmt.Errorf("%w %s", ErrHeld, f))
+	defer cancel()
+	lock := flock.New(f.path(schedulerLock))
+	if _, err := lock.TryLockContext(patient, lockInterval); err != nil {
+		if patient.Err() != nil {
+			return nil, context.Cause(patient)
+		}
+		return nil, err
+	}
+	return lock, nil
+}
+
+// load reads the stored schedule. The caller holds the database's lock.
+func (f folder) load(ctx context.Context, opts core.Options) (*core.Scheduler, error) {
+	journal, err := sqlite.Open(ctx, f.path(databaseFile))
+	if err != nil {
+		return nil, err
+	}
+	scheduler, err := core.Open(ctx, journal, opts)
+	if err != nil {
+		return nil, fmt.Errorf("load %s: %w", f.path(databaseFile), err)
+	}
+	return scheduler, nil
+}
+
+func (f folder) lastHolder() Holder {
+	text, _ := os.ReadFile(f.path(holderFile)) // with no file, nobody has held it
+	return Holder(text)
+}
+
+func (f folder) setHolder(h Holder) error {
+	if f.lastHolder() == h { // so that a full disk does not prevent a restart
+		return nil
+	}
+	return os.WriteFile(f.path(holderFile), []byte(h), 0o600)
+}

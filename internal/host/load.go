@@ -1,0 +1,196 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/internal/human"
+	"github.com/belfry-scheduler/belfry/internal/jobfile"
+)
+
+// An update is a file's new content.
+type update struct {
+	file    *file
+	content *jobfile.File
+}
+
+// An attempt is one try at bringing some files of a set up to date.
+type attempt struct {
+	set     *fileSet
+	stored  map[string]*core.Definitions // what each file of the set defines at present
+	dropped []string                     // files whose definitions are to go
+}
+
+// load reads the due files and applies them in one change. A known file that is
+// at fault keeps its last good schedule while the rest go ahead; if a new one
+// is, nothing changes and load fails.
+func (s *fileSet) load(ctx context.Context, due []*file, dropped []string) error {
+	all, err := s.target.Export(ctx)
+	if err != nil {
+		return err
+	}
+	a := attempt{set: s, stored: byFile(all, s.paths()), dropped: dropped}
+	required, optional, err := a.sort(due, s.read(due, a.stored))
+	if err != nil {
+		return err
+	}
+	if err := a.apply(ctx, slices.Concat(required, optional)); err != nil {
+		if len(optional) == 0 || a.apply(ctx, required) != nil {
+			return err
+		}
+		a.applyEach(ctx, optional)
+	}
+	gone := byFile(all, dropped)
+	for _, path := range dropped {
+		s.noteLeftOut(path, len(gone[path].Jobs))
+	}
+	return nil
+}
+
+// read returns a reading for each file, and notes which version of it that was.
+func (s *fileSet) read(files []*file, stored map[string]*core.Definitions) []reading {
+	if early := s.early; early != nil {
+		s.early = nil
+		return early
+	}
+	readings := make([]reading, len(files))
+	var specs []FileSpec
+	var places []int
+	for i, f := range files {
+		if f.watched.mark(f.record); f.watched.isSpecial() {
+			readings[i].err = problem(f.Path, "not a regular file, so it could not be read again: save it in one")
+			continue
+		}
+		specs, places = append(specs, f.FileSpec), append(places, i)
+	}
+	for i, r := range readAll(specs, stored) {
+		readings[places[i]] = r
+	}
+	return readings
+}
+
+// sort turns good readings into updates, of new files and of known ones. It
+// returns the errors of new files, and reports those of known ones.
+func (a *attempt) sort(files []*file, readings []reading) (required, optional []update, _ error) {
+	var errs []error
+	for i, f := range files {
+		content, err := readings[i].content, readings[i].err
+		if err == nil && f.known && looksHalfSaved(&content.Definitions, a.stored[f.Path]) {
+			err = problem(f.Path, "it defines no job, so it may be half saved; to stop its jobs, pause them or start without the file")
+		}
+		switch {
+		case f.known && f.watched.changedSinceMark():
+			// It was written to while it was read. It is read again once it is still.
+		case f.known && err != nil:
+			a.set.reportFailure(f, err)
+		case f.known:
+			optional = append(optional, update{f, content})
+		case err != nil:
+			errs = append(errs, err)
+		default:
+			required = append(required, update{f, content})
+		}
+	}
+	return required, optional, errors.Join(errs...)
+}
+
+// looksHalfSaved spares a file that has never held more than calendars.
+func looksHalfSaved(now, before *core.Definitions) bool {
+	return len(now.Jobs) == 0 && (len(before.Jobs) > 0 || len(now.Calendars) == 0 && len(before.Calendars) > 0)
+}
+
+// conflicts checks the updates against each other and the other files' present schedules.
+func (a *attempt) conflicts(updates []update) error {
+	var whole []*jobfile.File
+	for _, f := range a.set.files {
+		if f.known && !slices.ContainsFunc(updates, func(u update) bool { return u.file == f }) {
+			whole = append(whole, &jobfile.File{Path: f.Path, Definitions: *a.stored[f.Path]})
+		}
+	}
+	for _, u := range updates {
+		whole = append(whole, u.content)
+	}
+	return jobfile.Conflicts(whole)
+}
+
+// apply makes all of the updates, or none.
+func (a *attempt) apply(ctx context.Context, updates []update) error {
+	if len(updates)+len(a.dropped) == 0 {
+		return nil
+	}
+	if err := a.conflicts(updates); err != nil {
+		return err
+	}
+	change := core.Change{Files: slices.Clone(a.dropped)}
+	contents := make([]*jobfile.File, len(updates))
+	for i, u := range updates {
+		contents[i] = u.content
+		change.Files = append(change.Files, u.file.Path)
+	}
+	change.Definitions = Merge(contents)
+	err := a.set.commit(ctx, change, func(r *record) {
+		if i := slices.IndexFunc(updates, func(u update) bool { return u.file.Path == r.Path }); i >= 0 {
+			r.Workers, r.WorkersImplied, r.Includes = contents[i].Workers, contents[i].WorkersImplied, contents[i].Includes
+		}
+	})
+	if err != nil {
+		return err
+	}
+	a.dropped = nil
+	for _, u := range updates {
+		a.stored[u.file.Path] = &u.content.Definitions
+		a.set.reportSuccess(u)
+	}
+	return nil
+}
+
+// applyEach finds the files at fault among updates that do not go together.
+func (a *attempt) applyEach(ctx context.Context, updates []update) {
+	for _, u := range updates {
+		if err := a.apply(ctx, []update{u}); err != nil && ctx.Err() == nil {
+			a.set.reportFailure(u.file, err)
+		}
+	}
+}
+
+func noticeID(f *file) string { return "file " + f.Path }
+
+func (s *fileSet) reportSuccess(u update) {
+	f, message := u.file, "file reloaded"
+	if !f.watched.loaded {
+		message = "file loaded"
+	}
+	s.logger.Info(message, FileKey, f.Path, "jobs", len(u.content.Jobs), "triggers", len(u.content.Triggers))
+	for _, warning := range u.content.Warnings {
+		s.logger.Warn("warning in a file", "warning", warning.String())
+	}
+	if f.failure != "" {
+		s.target.SetNotice(noticeID(f), "")
+	}
+	f.known, f.failure, f.watched.loaded = true, "", true
+	f.watched.follow(f.record)
+}
+
+// reportFailure says once why a file does not load, and keeps it on show.
+func (s *fileSet) reportFailure(f *file, err error) {
+	if f.failure == err.Error() {
+		return
+	}
+	f.failure = err.Error()
+	lines := strings.Split(f.failure, "\n")
+	for _, line := range lines {
+		s.logger.Error("file not reloaded; its last good schedule goes on", FileKey, f.Path, "error", line)
+	}
+	notice := lines[0]
+	if !strings.Contains(notice, f.Path) {
+		notice = f.Path + ": " + notice
+	}
+	if len(lines) > 1 {
+		notice += fmt.Sprintf(" (and %s)", human.Count(len(lines)-1, "more error"))
+	}
+	s.target.SetNotice(noticeID(f), human.Clean(notice)+"; its last good schedule goes on")
+}

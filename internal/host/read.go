@@ -1,0 +1,125 @@
+package host
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/internal/jobfile"
+)
+
+// A FileSpec names a job file and says how to read it.
+type FileSpec struct {
+	Path    string          `json:"path"` // absolute, for a host; links are left unresolved
+	Options jobfile.Options `json:"options,omitzero"`
+	// Data, if not nil, is the file's content, for one that has no path to read it by.
+	Data []byte `json:"-"`
+}
+
+func (s FileSpec) load() (*jobfile.File, error) {
+	if s.Data != nil {
+		return jobfile.Parse(s.Path, s.Data, s.Options)
+	}
+	content, err := jobfile.Load(s.Path, s.Options)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, problem(s.Path, "no such file")
+	}
+	return content, err
+}
+
+// ReadFiles reads job files as one set, and stores nothing. It returns those that
+// could be read, and every error in and between them.
+func ReadFiles(specs []FileSpec) ([]*jobfile.File, error) {
+	var files []*jobfile.File
+	var errs []error
+	for _, r := range readAll(specs, nil) {
+		if r.err != nil {
+			errs = append(errs, r.err)
+		} else {
+			files = append(files, r.content)
+		}
+	}
+	if len(errs) > 0 { // what the others need from an unread file would look undefined
+		return files, errors.Join(errs...)
+	}
+	return files, jobfile.Conflicts(files)
+}
+
+// Merge returns what the files define between them.
+func Merge(files []*jobfile.File) core.Definitions {
+	var all core.Definitions
+	for _, f := range files {
+		all.Jobs = append(all.Jobs, f.Jobs...)
+		all.Triggers = append(all.Triggers, f.Triggers...)
+		all.Calendars = append(all.Calendars, f.Calendars...)
+	}
+	return all
+}
+
+// A reading is a file's content, or why it has none.
+type reading struct {
+	content *jobfile.File
+	err     error
+}
+
+// readAll returns a reading for each spec. Stored is what each file of the set
+// last defined.
+func readAll(specs []FileSpec, stored map[string]*core.Definitions) []reading {
+	latest := make(map[string]core.Definitions, len(stored))
+	for path, defs := range stored {
+		latest[path] = *defs
+	}
+	readings := make([]reading, len(specs))
+	for _, toml := range []bool{true, false} { // the other formats may use a job file's calendars
+		for i, spec := range specs {
+			if (jobfile.FormatOf(spec.Path) == jobfile.TOML) != toml {
+				continue
+			}
+			opts := &spec.Options
+			opts.Now, opts.Previous = cmp.Or(opts.Now, time.Now()), stored[spec.Path]
+			for path, defs := range latest {
+				if path != spec.Path {
+					opts.Others = append(opts.Others, defs)
+				}
+			}
+			content, err := spec.load()
+			if err == nil {
+				latest[spec.Path] = content.Definitions
+			}
+			readings[i] = reading{content, err}
+		}
+	}
+	return readings
+}
+
+func problem(path, format string, args ...any) error {
+	return jobfile.Problems{{Source: job.Source{File: path}, Cause: fmt.Sprintf(format, args...)}}
+}
+
+// byFile splits definitions by the file that owns them, among the given files.
+func byFile(all core.Definitions, paths []string) map[string]*core.Definitions {
+	split := make(map[string]*core.Definitions, len(paths))
+	for _, path := range paths {
+		split[path] = new(core.Definitions)
+	}
+	for _, j := range all.Jobs {
+		if defs := split[j.Source.File]; defs != nil {
+			defs.Jobs = append(defs.Jobs, j)
+		}
+	}
+	for _, t := range all.Triggers {
+		if defs := split[t.Source.File]; defs != nil {
+			defs.Triggers = append(defs.Triggers, t)
+		}
+	}
+	for _, c := range all.Calendars {
+		if defs := split[c.Source.File]; defs != nil {
+			defs.Calendars = append(defs.Calendars, c)
+		}
+	}
+	return split
+}

@@ -1,0 +1,134 @@
+package socket
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"math"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"sync/atomic"
+
+	"github.com/belfry-scheduler/belfry/core/event"
+)
+
+// ErrNoScheduler is returned for a request that no scheduler took up.
+var ErrNoScheduler = errors.New("no scheduler is running")
+
+// A Client is a [remote.Transport] to whichever scheduler listens on a socket at
+// the time of each call, so it outlives a restart.
+type Client struct {
+	transport *http.Transport
+	readOnly  bool
+}
+
+// NewClient returns a client of the socket at path. The server refuses every
+// change that a readOnly client asks for.
+func NewClient(path string, readOnly bool) *Client {
+	return &Client{readOnly: readOnly, transport: &http.Transport{
+		DialContext:           func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx, path) },
+		DisableCompression:    true,
+		ExpectContinueTimeout: math.MaxInt64,
+	}}
+}
+
+// Close drops the connections that are not in use.
+func (c *Client) Close() { c.transport.CloseIdleConnections() }
+
+// Info asks who holds the socket. It waits for a scheduler that is starting.
+func (c *Client) Info(ctx context.Context) (Info, error) {
+	body, err := c.send(ctx, http.MethodGet, "/info", nil)
+	if err != nil {
+		return Info{}, err
+	}
+	defer body.Close()
+	var info Info
+	return info, json.NewDecoder(body).Decode(&info)
+}
+
+// Call makes one call of package remote.
+func (c *Client) Call(ctx context.Context, method string, request []byte) ([]byte, error) {
+	body, err := c.send(ctx, http.MethodPost, "/call/"+method, request)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	response, err := io.ReadAll(body)
+	if err != nil {
+		return nil, lost(ctx, err)
+	}
+	return response, nil
+}
+
+// Events yields the scheduler's events, and ends with an error.
+func (c *Client) Events(ctx context.Context) iter.Seq2[event.Batch, error] {
+	return func(yield func(event.Batch, error) bool) {
+		body, err := c.send(ctx, http.MethodGet, "/events", nil)
+		if err != nil {
+			yield(event.Batch{}, err)
+			return
+		}
+		defer body.Close()
+		for lines := json.NewDecoder(body); ; {
+			var batch event.Batch
+			if err := lines.Decode(&batch); err != nil {
+				yield(event.Batch{}, orCanceled(ctx, ErrNoScheduler))
+				return
+			}
+			if !yield(batch, nil) {
+				return
+			}
+		}
+	}
+}
+
+// send holds a request's body back until the server asks for it. A failure before
+// that point proves that the call was not carried out, and may be made elsewhere.
+func (c *Client) send(ctx context.Context, verb, path string, body []byte) (io.ReadCloser, error) {
+	var delivered atomic.Bool
+	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{Got100Continue: func() { delivered.Store(true) }})
+	request, err := http.NewRequestWithContext(traced, verb, "http://belfry"+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	if len(body) > 0 {
+		request.Header.Set("Expect", "100-continue")
+	}
+	if c.readOnly {
+		request.Header.Set(readOnlyHeader, "true")
+	}
+	response, err := c.transport.RoundTrip(request)
+	switch {
+	case err != nil && delivered.Load():
+		return nil, lost(ctx, err)
+	case err != nil:
+		return nil, orCanceled(ctx, &absence{err})
+	case response.StatusCode != http.StatusOK:
+		response.Body.Close()
+		return nil, fmt.Errorf("the scheduler answers %s to %s", response.Status, path)
+	}
+	return response.Body, nil
+}
+
+// An absence is [ErrNoScheduler] with a cause, which is there for errors.Is but
+// would tell a reader nothing.
+type absence struct{ cause error }
+
+func (a *absence) Error() string   { return ErrNoScheduler.Error() }
+func (a *absence) Unwrap() []error { return []error{ErrNoScheduler, a.cause} }
+
+func lost(ctx context.Context, cause error) error {
+	return orCanceled(ctx, fmt.Errorf("the scheduler went away before it answered (%w); a change may or may not have been made", cause))
+}
+
+func orCanceled(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
