@@ -1,0 +1,162 @@
+package contender
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/journal"
+	"github.com/belfry-scheduler/belfry/core/journal/sqlite"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+const (
+	belfryWorkers = 1000 // in memory, where the peers in Go have no limit
+	belfryFunc    = "task"
+)
+
+// belfry runs on its defaults, but for the number of workers.
+type belfry struct {
+	probe
+	setup   Setup
+	env     Environment
+	ctx     context.Context
+	control core.Control
+	closers []func() error
+}
+
+func newBelfry(setup Setup, env Environment) (Scheduler, error) {
+	return &belfry{probe: newProbe(setup.Jobs), setup: setup, env: env, ctx: context.Background()}, nil
+}
+
+func (b *belfry) Open() error {
+	switch b.setup.Store {
+	case Durable:
+		return b.openSQLite()
+	case Cluster:
+		return ErrCannot
+	}
+	b.use(core.New(core.Options{Workers: cmp.Or(b.env.Workers, belfryWorkers)}))
+	return nil
+}
+
+func (b *belfry) openSQLite() error {
+	dir, err := os.MkdirTemp("", "belfry-bench")
+	if err != nil {
+		return err
+	}
+	b.closers = append(b.closers, func() error { return os.RemoveAll(dir) })
+	file, err := sqlite.Open(b.ctx, filepath.Join(dir, "state.db"))
+	if err != nil {
+		return err
+	}
+	s, err := core.Open(b.ctx, slowJournal{file, b.setup.SyncDelay}, core.Options{Workers: cmp.Or(b.env.Workers, storedWorkers)})
+	if err != nil {
+		return err
+	}
+	b.use(s)
+	return nil
+}
+
+func (b *belfry) use(s *core.Scheduler) {
+	s.Register(belfryFunc, b.run)
+	b.control = s
+	b.closers = append(b.closers, func() error { return s.Shutdown(b.ctx) })
+}
+
+func (b *belfry) run(_ context.Context, x job.Execution) error {
+	b.tasks[indexOf(string(x.Job.Key))].Run()
+	return nil
+}
+
+// A slowJournal stands for a disk that takes longer to sync.
+type slowJournal struct {
+	journal.Journal
+	delay time.Duration
+}
+
+func (j slowJournal) Commit(ctx context.Context, b *journal.Batch) error {
+	defer time.Sleep(j.delay)
+	return j.Journal.Commit(ctx, b)
+}
+
+func (b *belfry) Add(from, to int) (time.Duration, error) {
+	if s, ok := b.control.(*core.Scheduler); ok && b.setup.Store == Memory {
+		return timeEach(from, to, func(i int) error {
+			j, t, err := b.define(i)
+			if err != nil {
+				return err
+			}
+			return s.Schedule(b.ctx, j, t)
+		})
+	}
+	var all core.Change
+	for i := from; i < to; i++ {
+		j, t, err := b.define(i)
+		if err != nil {
+			return 0, err
+		}
+		all.Jobs, all.Triggers = append(all.Jobs, j), append(all.Triggers, t)
+	}
+	began := time.Now()
+	err := b.control.Apply(b.ctx, all)
+	return time.Since(began), err
+}
+
+func (b *belfry) define(i int) (j job.Job, t trigger.Trigger, err error) {
+	spec := &b.jobs[i]
+	key := job.Key(spec.Key)
+	j, t = job.Job{Key: key, Func: belfryFunc}, trigger.Trigger{Key: key, Job: key}
+	if spec.Cron != "" {
+		t.Schedule, err = trigger.Cron(spec.Cron, time.UTC)
+	} else {
+		t.Schedule, t.Start = trigger.Every(spec.Every), spec.Due
+	}
+	return j, t, err
+}
+
+func (b *belfry) Start() error { return b.control.Start(b.ctx) }
+
+func (b *belfry) SetPaused(group string, paused bool) (took time.Duration, err error) {
+	began := time.Now()
+	if paused {
+		_, err = b.control.Pause(b.ctx, job.Target{Group: group}, 0)
+	} else {
+		_, err = b.control.Resume(b.ctx, job.Target{Group: group}, core.FollowPolicy)
+	}
+	return time.Since(began), err
+}
+
+func (b *belfry) Remove(jobs []int) (time.Duration, error) {
+	s, ok := b.control.(*core.Scheduler)
+	if !ok {
+		return 0, ErrCannot
+	}
+	return timeEach(0, len(jobs), func(i int) error { return s.Remove(b.ctx, job.Key(b.jobs[jobs[i]].Key)) })
+}
+
+func (b *belfry) List(offset, limit int) ([]Row, time.Duration, error) {
+	began := time.Now()
+	snap, err := b.control.Snapshot(b.ctx, core.View{Rows: core.Window{Offset: offset, Limit: limit}})
+	took := time.Since(began)
+	return rowsOf(snap.Rows.Items, 0, limit, func(r core.Row) Row {
+		return Row{indexOf(string(r.Job)), r.Next, r.State == trigger.Paused}
+	}), took, err
+}
+
+func (b *belfry) Count() (int, error) {
+	snap, err := b.control.Snapshot(b.ctx, core.View{})
+	return snap.Status.Triggers, err
+}
+
+func (b *belfry) Close() (err error) {
+	for i := len(b.closers) - 1; i >= 0; i-- {
+		err = errors.Join(err, b.closers[i]())
+	}
+	return err
+}

@@ -1,0 +1,154 @@
+package workload
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/bench/contender"
+)
+
+// A Trial is one run of one workload by one contender.
+type Trial struct {
+	Contender   contender.Contender
+	Environment contender.Environment
+	// Scale multiplies the number of jobs.
+	Scale float64
+	// Profile is called as the measured part begins, and stop as it ends.
+	Profile func() (stop func())
+
+	store     contender.Store
+	syncDelay time.Duration
+	scheduler contender.Scheduler
+}
+
+// Run runs a workload, after a rehearsal if the contender needs one.
+func (t *Trial) Run(w Workload) (Result, error) {
+	t.store = w.Store
+	if t.Contender.JIT {
+		rehearse, jobs := w.run, 30_000
+		if w.rehearse != nil {
+			rehearse = w.rehearse
+		}
+		if w.Store != contender.Memory {
+			jobs = 1000
+		}
+		if _, err := t.once(rehearse, jobs); err != nil {
+			return Result{}, err
+		}
+	}
+	return t.once(w.run, w.jobs)
+}
+
+func (t *Trial) once(run func(*Trial, int) (Result, error), jobs int) (Result, error) {
+	result, err := run(t, max(int(float64(jobs)*t.Scale), groups))
+	return result, errors.Join(err, t.close())
+}
+
+// prepare hands the jobs to the adapter, in place of any earlier ones.
+func (t *Trial) prepare(jobs []contender.Job) (s contender.Scheduler, err error) {
+	if err := t.close(); err != nil {
+		return nil, err
+	}
+	t.scheduler, err = t.Contender.New(contender.Setup{Jobs: jobs, Store: t.store, SyncDelay: t.syncDelay}, t.Environment)
+	return t.scheduler, err
+}
+
+func (t *Trial) close() error {
+	s := t.scheduler
+	if t.scheduler = nil; s == nil {
+		return nil
+	}
+	return s.Close()
+}
+
+// load returns a running scheduler that holds the jobs, on a heap just collected.
+func (t *Trial) load(jobs []contender.Job) (contender.Scheduler, error) {
+	s, err := t.prepare(jobs)
+	if err != nil {
+		return nil, err
+	}
+	if err := fill(s, len(jobs)); err != nil {
+		return nil, err
+	}
+	return s, start(s)
+}
+
+func fill(s contender.Scheduler, jobs int) error {
+	if err := s.Open(); err != nil {
+		return err
+	}
+	_, err := s.Add(0, jobs)
+	return err
+}
+
+func start(s contender.Scheduler) error {
+	if err := s.Start(); err != nil {
+		return err
+	}
+	_, err := s.Heap()
+	return err
+}
+
+// A stage is a running scheduler whose jobs begin to fall due on a whole second.
+type stage struct {
+	contender.Scheduler
+	jobs   []contender.Job
+	begins time.Time
+}
+
+// stage loads jobs that are yet to fall due. If loading leaves no quiet moment
+// before they do, it starts again with a later time.
+func (t *Trial) stage(plan func(begins time.Time) []contender.Job) (*stage, error) {
+	const quiet = 200 * time.Millisecond
+	for lead := 3 * quiet; lead < 2*patience; {
+		began := time.Now()
+		begins := began.Add(lead + time.Second).Truncate(time.Second)
+		inTime := func() bool { return time.Until(begins) > quiet }
+		jobs := plan(begins)
+		s, err := t.prepare(jobs)
+		if err == nil {
+			err = fill(s, len(jobs))
+		}
+		if err == nil && inTime() {
+			err = start(s)
+		}
+		if err != nil || inTime() {
+			return &stage{s, jobs, begins}, err
+		}
+		lead = time.Since(began)*5/4 + 2*quiet
+	}
+	return nil, ErrTooSlow
+}
+
+// await returns the delay of each job that is due within span, in no order. It
+// fails unless each started once, and if belfry started one early.
+func (t *Trial) await(s *stage, span time.Duration) (delays []time.Duration, tallies []contender.Tally, err error) {
+	ends := s.begins.Add(span)
+	time.Sleep(time.Until(ends))
+	if tallies, err = s.Await(ends, ends.Add(patience)); err != nil {
+		return nil, nil, err
+	}
+	for i, tally := range tallies {
+		j := s.jobs[i]
+		switch {
+		case tally.Starts > 1:
+			return nil, nil, fmt.Errorf("%s started %d times", j.Key, tally.Starts)
+		case tally.Starts == 1 && tally.First.Before(j.Due) && t.Contender.Name == contender.Belfry:
+			return nil, nil, fmt.Errorf("%s started %v early", j.Key, j.Due.Sub(tally.First))
+		case !j.Due.Before(ends):
+		case tally.Starts == 0:
+			return nil, nil, fmt.Errorf("%w: %s has not started", ErrTooSlow, j.Key)
+		default:
+			delays = append(delays, tally.First.Sub(j.Due))
+		}
+	}
+	return delays, tallies, nil
+}
+
+// Quantile returns the value that a share q of the values lie below.
+func Quantile[T cmp.Ordered](values []T, q float64) T {
+	return slices.Sorted(slices.Values(values))[int(q*float64(len(values)))]
+}
