@@ -1,0 +1,133 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// A webhook collects the alerts that are posted to it.
+type webhook struct {
+	url    string
+	mu     sync.Mutex
+	events map[string][]string // by job
+}
+
+func newWebhook(t *testing.T) *webhook {
+	h := &webhook{events: map[string][]string{}}
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		var alert struct{ Job, Event string }
+		if err := json.NewDecoder(r.Body).Decode(&alert); err != nil {
+			t.Error(err)
+		}
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.events[alert.Job] = append(h.events[alert.Job], alert.Event)
+	}))
+	t.Cleanup(server.Close)
+	h.url = server.URL
+	return h
+}
+
+func (h *webhook) about(name string) []string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Clone(h.events["DEFAULT/"+name])
+}
+
+func (h *webhook) await(t *testing.T, name, event string) {
+	t.Helper()
+	eventually(t, name+" is reported as "+event, func() bool { return slices.Contains(h.about(name), event) })
+}
+
+func TestEveryKindOfAlert(t *testing.T) {
+	t.Parallel()
+	s, hook := newSandbox(t), newWebhook(t)
+	d := s.serve("-f", s.write("jobs.toml", fmt.Sprintf(`notify = %q
+
+[[job]]
+name = "fails"
+run = "test -e go || exit 3"
+retries = 2
+backoff = "10ms"
+notify = 'echo $BELFRY_EVENT $BELFRY_EXIT_CODE >>told'
+
+[[job]]
+name = "second-try"
+run = "test $BELFRY_ATTEMPT = 2"
+retries = 1
+backoff = "10ms"
+
+[[job]]
+name = "hangs"
+run = "sleep 300"
+timeout = "100ms"
+
+[[job]]
+name = "blocks"
+run = %q
+every = "100ms"
+
+[[job]]
+name = "stale"
+run = "true"
+overdue = "1s"
+`, hook.url, untilGoAhead)))
+	for _, name := range []string{"fails", "second-try", "hangs"} {
+		s.must("run", name)
+	}
+	hook.await(t, "fails", "failed")
+	hook.await(t, "hangs", "timeout")
+	hook.await(t, "stale", "overdue")
+	hook.await(t, "blocks", "overdue")
+	s.write("go", "")
+	hook.await(t, "blocks", "missed")
+	s.must("run", "fails", "--wait")
+	d.stop()
+
+	if got := hook.about("fails"); !slices.Equal(got, []string{"failed", "recovered"}) || s.read("told") != "failed 3\nrecovered 0\n" {
+		t.Errorf("the URL was told %v, and the command %q", got, s.read("told"))
+	}
+	if got := hook.about("second-try"); len(got) > 0 {
+		t.Errorf("a failure that a retry mended was reported: %v", got)
+	}
+}
+
+func TestAlertsAcrossARestart(t *testing.T) {
+	t.Parallel()
+	s, hook := newSandbox(t), newWebhook(t)
+	d := s.serve("-f", s.write("jobs.toml", handJob("echo >ready; "+untilGoAhead, fmt.Sprintf("notify = %q", hook.url))))
+	s.must("run", "work")
+	eventually(t, "the job is under way", func() bool { return s.read("ready") != "" })
+	d.kill()
+	s.write("go", "")
+
+	d = s.serve()
+	hook.await(t, "work", "interrupted")
+	d.stop()
+	s.serve()
+	s.must("run", "work", "--wait")
+	hook.await(t, "work", "recovered")
+}
+
+func TestFlappingJobDoesNotFlood(t *testing.T) {
+	t.Parallel()
+	s, hook := newSandbox(t), newWebhook(t)
+	const run = "echo >>starts; test -e go || rmdir flap || ! mkdir flap"
+	d := s.serve("-f", s.write("jobs.toml", handJob(run, fmt.Sprintf("every = \"10ms\"\nmisfire = \"catch-up\"\nnotify = %q", hook.url+"/hunter2"))))
+	eventually(t, "the job has flapped a while", func() bool { return s.countLines("starts") > 100 })
+	s.write("go", "")
+	s.must("run", "work", "--wait")
+	d.stop()
+	if got := hook.about("work"); len(got) < 2 || len(got) > 8 || got[len(got)-1] != "recovered" {
+		t.Errorf("told %v", got)
+	}
+	if strings.Contains(d.log(), "hunter2") {
+		t.Error("the webhook's address is in the log")
+	}
+}
