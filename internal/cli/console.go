@@ -41,7 +41,7 @@ the state or, if there is none, runs one until you quit.`,
 			return onScreen(ctx, func(screen context.Context) error { return a.console(screen, specs) })
 		}),
 	}
-	files.declare(cmd, " (default: those that the state remembers)")
+	files.declareToRun(cmd)
 	return cmd
 }
 
@@ -107,6 +107,9 @@ func (a *app) console(ctx context.Context, files []host.FileSpec) error {
 }
 
 func (a *app) attach(ctx context.Context, s session, files []host.FileSpec) error {
+	if files != nil && len(files) == 0 && len(s.info.Files) > 0 {
+		return fmt.Errorf("the scheduler on %s (%s) is running its files: --no-files takes effect only at a start", a.state, holderText(s.info))
+	}
 	for _, f := range files {
 		if !slices.ContainsFunc(s.info.Files, sameFileAs(f.Path)) {
 			return fmt.Errorf("the scheduler on %s (%s) does not run %s: leave out -f to attach to it, or use --state to run the file by itself",
@@ -147,7 +150,8 @@ func (a *app) embed(ctx context.Context, files []host.FileSpec) error {
 	case a.state == host.Memory:
 		a.say("The scheduler has stopped, so nothing will fire. Its state was in memory, and is gone.")
 	default:
-		a.say("The scheduler has stopped: nothing will fire until it is back. 'belfry serve' runs it with no screen.")
+		a.say("The scheduler has stopped: nothing will fire until it is back.")
+		a.say("'belfry serve' runs it with no screen.")
 	}
 	return err
 }

@@ -113,6 +113,14 @@ type fileFlags struct {
 	paths   []string
 	options jobfile.Options
 	classes []string
+	none    bool
+}
+
+// declareToRun declares the flags of a command that runs a scheduler.
+func (f *fileFlags) declareToRun(cmd *cobra.Command) {
+	f.declare(cmd, " (default: those that the state remembers)")
+	cmd.Flags().BoolVar(&f.none, "no-files", false, "forget the files that the state remembers, and stop their jobs")
+	cmd.MarkFlagsMutuallyExclusive("file", "no-files")
 }
 
 func (f *fileFlags) declare(cmd *cobra.Command, usage string) {
@@ -129,6 +137,9 @@ func (f *fileFlags) declareOptions(cmd *cobra.Command) {
 
 // toRun returns the files by the absolute paths that a state remembers.
 func (f *fileFlags) toRun() ([]host.FileSpec, error) {
+	if f.none {
+		return []host.FileSpec{}, nil
+	}
 	if slices.Contains(f.paths, stdinPath) {
 		return nil, usagef("a scheduler reads its files again, so it cannot take standard input: save it in a file")
 	}

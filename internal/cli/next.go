@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/belfry-scheduler/belfry/core/cron"
+	"github.com/belfry-scheduler/belfry/core/trigger"
 )
 
 func (a *app) nextCommand() *cobra.Command {
@@ -34,6 +35,9 @@ Five fields or an @word are cron's dialect; six or seven are Quartz's, with seco
 			after, err := parseTime("from", from, zone)
 			if err != nil {
 				return err
+			}
+			if schedule, _ := trigger.Cron(args[0], zone); schedule == trigger.AtBoot() {
+				return errors.New("@reboot fires once each time the machine boots, so it has no times to list")
 			}
 			expr, err := cron.Parse(args[0], zone)
 			if err != nil {

@@ -25,7 +25,11 @@ const (
 // until it ends. It returns how far it got.
 func (a *app) copyOutput(ctx context.Context, s session, id job.RunID, follow bool) (offset int64, _ error) {
 	sink := outputSink{out: a.out, run: id, json: a.json}
-	defer sink.close()
+	defer func() {
+		if sink.close(); sink.dropped > 0 && !a.out.terminal {
+			a.say("warning: this is not all of run %d's output: %s were dropped where a line says so.", id, human.Bytes(sink.dropped))
+		}
+	}()
 	for wait := fastestPoll; ; {
 		chunk, err := s.Output(ctx, id, offset)
 		if err != nil {
@@ -67,6 +71,7 @@ type outputSink struct {
 
 	held    []byte // the start of a character or of a line break that the next chunk ends
 	midLine bool
+	dropped int64
 }
 
 type chunkJSON struct {
@@ -77,6 +82,7 @@ type chunkJSON struct {
 
 func (o *outputSink) write(chunk job.Chunk) error {
 	data := chunk.Data
+	o.dropped += chunk.Skipped
 	if o.json || o.out.terminal {
 		if chunk.Skipped == 0 {
 			data = append(o.held, data...)

@@ -47,7 +47,7 @@ firing and waits for running jobs; --grace or a second signal interrupts them.`,
 		Args: noArguments,
 		RunE: a.action(func(ctx context.Context, _ []string) error { return a.serve(ctx, &f) }),
 	}
-	f.files.declare(cmd, " (default: those that the state remembers)")
+	f.files.declareToRun(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.metrics, "metrics", "", "serve /metrics and /healthz on this `address`, such as localhost:9090")
 	flags.StringVar(&f.logFormat, "log-format", "text", "the log's `format`: text or json")

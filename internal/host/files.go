@@ -53,6 +53,7 @@ type fileSet struct {
 	logger   *slog.Logger
 	override *int // the number of workers, whatever the files say
 	reloads  chan struct{}
+	given    bool // the files were named, rather than left to the state's memory
 	leftOut  []string
 
 	mu      sync.Mutex
@@ -63,7 +64,7 @@ type fileSet struct {
 }
 
 func newFileSet(config Config) *fileSet {
-	s := &fileSet{logger: config.Logger, override: config.Workers, reloads: make(chan struct{}, 1)}
+	s := &fileSet{logger: config.Logger, override: config.Workers, given: config.Files != nil, reloads: make(chan struct{}, 1)}
 	for _, spec := range config.Files {
 		s.files = append(s.files, &file{record: record{FileSpec: spec}})
 	}
@@ -91,20 +92,19 @@ func (s *fileSet) open(ctx context.Context, target Target) error {
 	if err != nil {
 		return err
 	}
-	given := len(s.files) > 0
 	var dropped []string
 	for _, r := range remembered {
 		switch i := slices.IndexFunc(s.files, func(f *file) bool { return f.Path == r.Path }); {
 		case i >= 0:
 			r.Options = s.files[i].Options
 			s.files[i].record, s.files[i].known = r, true
-		case given:
+		case s.given:
 			dropped = append(dropped, r.Path)
 		default:
 			s.files = append(s.files, &file{record: r, known: true})
 		}
 	}
-	if len(s.files) > 0 {
+	if len(s.files)+len(dropped) > 0 {
 		if err := s.load(ctx, s.files, dropped); err != nil {
 			return err
 		}

@@ -32,7 +32,7 @@ const (
 type Config struct {
 	State  State
 	Holder Holder
-	// Files is the whole set of job files, or empty for those the state remembers.
+	// Files is the whole set of job files, or nil for those the state remembers.
 	Files []FileSpec
 	// Workers overrides what the files say. Zero is no limit.
 	Workers *int

@@ -80,7 +80,7 @@ func (a *attempt) sort(files []*file, readings []reading) (required, optional []
 	for i, f := range files {
 		content, err := readings[i].content, readings[i].err
 		if err == nil && f.known && looksHalfSaved(&content.Definitions, a.stored[f.Path]) {
-			err = problem(f.Path, "it defines no job, so it may be half saved; to stop its jobs, pause them or start without the file")
+			err = problem(f.Path, "it defines no job, so it may be half saved; to stop its jobs, pause them, or restart with -f and without this file, or with --no-files")
 		}
 		switch {
 		case f.known && f.watched.changedSinceMark():
