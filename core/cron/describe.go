@@ -18,8 +18,8 @@ const maxListedTimes = 4
 func (e *Expr) Describe() string {
 	clock, listed := e.describeClock()
 	date := e.describeDate()
-	if date == "" && listed {
-		date = "daily"
+	if listed && !strings.HasPrefix(date, "on ") {
+		return phrase(clock, "daily", date)
 	}
 	return phrase(clock, date)
 }
@@ -27,7 +27,9 @@ func (e *Expr) Describe() string {
 // describeClock words the time of day, and reports whether it just lists times.
 func (p *pattern) describeClock() (text string, listed bool) {
 	times := p.hours.len() * p.minutes.len() * p.seconds.len()
-	if times <= maxListedTimes {
+	// "every 6 hours" is shorter than its four times.
+	everyFewHours := times == p.hours.len() && times > 2 && p.hours.has(0) && stride(p.hours, hourField) > 0
+	if times <= maxListedTimes && !everyFewHours {
 		clocks := make([]string, 0, times)
 		for clock, ok := p.nextClock(0); ok; clock, ok = p.nextClock(clock + 1) {
 			clocks = append(clocks, formatClock(clock))
@@ -55,13 +57,15 @@ func (p *pattern) describeHourly() string {
 	past := "at " + joinRuns(p.minutes.values(), ", ", func(m int) string { return fmt.Sprintf(":%02d", m) })
 	step := stride(p.hours, hourField)
 	switch {
-	case p.minutes.len() == 1 && step == 0 && len(runs(p.hours.values())) == 1:
-		return "hourly " + p.describeHours()
+	case len(runs(p.hours.values())) > 1 && (step == 0 || !p.hours.has(0)):
+		return phrase(past, p.describeSecond(), p.describeHours())
+	case p.minutes.len() == 1 && step == 0:
+		past = ""
 	case p.minutes == 1<<0 && p.seconds == 1<<0:
 		past = ""
 	}
 	past = phrase(past, p.describeSecond())
-	if step > 1 && p.hours.has(0) {
+	if step > 1 {
 		return phrase(every(step, "hour"), past)
 	}
 	return phrase("hourly", past, p.describeHours())

@@ -2,7 +2,6 @@ package cron
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/internal/wall"
@@ -14,54 +13,56 @@ func (e *Expr) Warnings(now time.Time) []string {
 	if !e.everMatches() {
 		return []string{errNever.Error()}
 	}
-	return slices.Concat(e.stepWarnings(), e.dayWarnings(), e.daylightWarnings(now.Unix()))
-}
-
-func (e *Expr) stepWarnings() (warnings []string) {
+	var warnings []string
+	steppedDays := false
 	p := parser{onStep: func(f *field, text string, t term) {
-		var cause string
-		switch {
-		case f.cycle == 0:
-			return
-		case t.step > f.cycle:
-			cause = fmt.Sprintf("has a step larger than the field, so it matches only %d", t.first)
-		case !t.open || t.first-f.min >= t.step:
-			return
-		case f == monthdayField:
-			cause = "starts again each month, so the gaps are uneven"
-		case f.cycle%t.step != 0:
-			cause = fmt.Sprintf("is uneven: %d does not divide %d, so one gap is %d", t.step, f.cycle, wrapGap(f, t))
-		default:
-			return
+		steppedDays = steppedDays || f == monthdayField
+		if cause := stepFlaw(f, t); cause != "" {
+			warnings = append(warnings, fmt.Sprintf("%s: %s %s", f.name, text, cause))
 		}
-		warnings = append(warnings, fmt.Sprintf("%s: %s %s", f.name, text, cause))
 	}}
 	_ = p.parse(e.text) // it has parsed before
-	return warnings
-}
-
-// wrapGap returns the distance from a term's last value round to its first.
-func wrapGap(f *field, t term) int {
-	return f.cycle - (f.min+f.cycle-1-t.first)/t.step*t.step
-}
-
-func (e *Expr) dayWarnings() (warnings []string) {
+	if day := e.lackingDay(); day != 0 && !steppedDays {
+		warnings = append(warnings, fmt.Sprintf("day of month: months without a day %d are skipped; L is the last day of any month", day))
+	}
 	if e.eitherDay {
 		warnings = append(warnings, "both day fields are set, so it fires on the days that match either one")
 	} else if e.monthdays.kind != onAnyDay && e.weekdays.kind != onAnyDay {
 		warnings = append(warnings, "both day fields are set and one starts with *, so it fires only on the days that match both")
 	}
-	days := e.monthdays.days
-	// In a range such as 25-31, the last days only mean "to the end of the month".
-	if day := days.from(29).first(); day <= 31 && !days.has(28) && days.len() <= 4 {
-		const commonYear = 2001
-		for _, m := range e.months.values() {
-			if wall.DaysIn(commonYear, time.Month(m)) < day {
-				return append(warnings, fmt.Sprintf("day of month: months without a day %d are skipped; L is the last day of any month", day))
-			}
+	return append(warnings, e.daylightWarnings(now.Unix())...)
+}
+
+// stepFlaw says why a step does not mean "every n", if it looks as if it should.
+func stepFlaw(f *field, t term) string {
+	switch {
+	case f.cycle == 0:
+	case t.step > f.cycle:
+		return fmt.Sprintf("has a step larger than the field, so it matches only %d", t.first)
+	case !t.open || t.first-f.min >= t.step:
+	case f == monthdayField:
+		return "starts again each month, so the gaps are uneven"
+	case f.cycle%t.step != 0:
+		gap := f.cycle - (f.min+f.cycle-1-t.first)/t.step*t.step
+		return fmt.Sprintf("is uneven: %d does not divide %d, so one gap is %d", t.step, f.cycle, gap)
+	}
+	return ""
+}
+
+// lackingDay returns a day of the month that is asked for and that one of the
+// months lacks, or 0.
+func (p *pattern) lackingDay() int {
+	const commonYear = 2001
+	days := p.monthdays.days
+	if days.has(28) {
+		return 0 // a range such as 25-31 only means "to the end of the month"
+	}
+	for _, m := range p.months.values() {
+		if lacking := days.from(wall.DaysIn(commonYear, time.Month(m)) + 1); lacking != 0 {
+			return lacking.first()
 		}
 	}
-	return warnings
+	return 0
 }
 
 func (e *Expr) daylightWarnings(now int64) (warnings []string) {

@@ -171,6 +171,8 @@ var everyLine = regexp.MustCompile(`(?i)^(.+?)` +
 	`(?:,? (?:between |from )?(\d\d?(?::\d\d|\s?[ap]m\b).*?))?` +
 	`(?:,? (?:on )?((?:mon(?:days?)?\b|tue|wed|thu|fri|sat|sun|weekday|weekend).*))?$`)
 
+var datePrefix = regexp.MustCompile(`^\d{4}-\d`)
+
 // ParseSchedule reads a schedule from one line: a cron expression, "@daily",
 // "every 5m" or just "5m", "every 15m 09:00-17:00 mon-fri", or "at 2027-03-01
 // 09:00". Times are in zone; nil is the local one.
@@ -185,6 +187,8 @@ func ParseSchedule(text string, zone *time.Location) (Schedule, error) {
 		spec.At = rest
 	case (keyword == "every" || keyword == "@every") && rest != "":
 		spec = everySpec(rest)
+	case datePrefix.MatchString(keyword):
+		spec.At = text
 	case looksLikeCron(words):
 		spec.Cron = strings.TrimSpace(text)
 	default:
@@ -208,7 +212,11 @@ func looksLikeCron(words []string) bool {
 
 func everySpec(line string) Spec {
 	parts := everyLine.FindStringSubmatch(line)
-	return Spec{Every: parts[1], Between: parts[2], Days: strings.Fields(parts[3])}
+	spec := Spec{Every: parts[1], Between: parts[2]}
+	if parts[3] != "" {
+		spec.Days = parts[3:]
+	}
+	return spec
 }
 
 // FormatSchedule returns the line that [ParseSchedule] reads as s, given its zone.

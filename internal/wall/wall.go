@@ -6,14 +6,14 @@
 // [time.Date] promises neither.
 package wall
 
-import (
-	"math"
-	"time"
-)
+import "time"
 
 // Day is the length of a day on the wall, in seconds. No change of a zone's
 // offset is larger.
 const Day = 24 * 60 * 60
+
+// forever is beyond any date, yet safe to add to.
+const forever = 1 << 60
 
 // A Span is the instants from Start up to End, over which a zone keeps one
 // offset. The next span may have the same offset.
@@ -28,9 +28,12 @@ func SpanAt(zone *time.Location, at int64) Span {
 	_, offset := t.Zone()
 	start, end := t.ZoneBounds()
 	span := Span{Start: start.Unix(), End: end.Unix(), Offset: int64(offset)}
+	if start.IsZero() {
+		span.Start = -forever
+	}
 	switch {
 	case end.IsZero():
-		span.End = math.MaxInt64 / int64(time.Second)
+		span.End = forever
 	case span.End <= at:
 		// Past a zone's listed transitions, ZoneBounds ends a leap year a day early.
 		span.End += Day

@@ -52,7 +52,7 @@ func LoadZone(name string) (*time.Location, error) {
 var (
 	offsetName = regexp.MustCompile(`^(?i:UTC|GMT)?([+-])(0?\d|1[0-8])(?::?([0-5]\d))?$`)
 	// The capitals of most IANA names: an abbreviation, or the start of a word.
-	capitals = regexp.MustCompile(`^us/|/(?:utc|gmt)|(?:^|[/_-])[a-z]`)
+	capitals = regexp.MustCompile(`^us/[a-z]|/(?:utc|gmt)|(?:^|[/_-])[a-z]`)
 )
 
 func findZone(name string) *time.Location {
@@ -72,7 +72,7 @@ func findZone(name string) *time.Location {
 }
 
 func formatOffset(offset int) string {
-	return time.Time{}.In(time.FixedZone("", offset)).Format("-07:00")
+	return strings.TrimSuffix(time.Time{}.In(time.FixedZone("", offset)).Format("-07:00:00"), ":00")
 }
 
 // ZoneName returns the name under which [LoadZone] finds the same rules again.
