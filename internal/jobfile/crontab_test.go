@@ -173,6 +173,7 @@ func TestCrontabListsAllErrors(t *testing.T) {
 		{"0 1 * * * %input", "no command"},
 		{"0 0 12 * * ? a", "sixth time field"},
 		{"0 1 * * * -x a", "unknown option"},
+		{"0\u00a01 * * * sun a", "no-break space"},
 		{"@fortnightly a", "@fortnightly"},
 		{"30~10 * * * * a", "random range"},
 		{"export A=1", `without "export"`},

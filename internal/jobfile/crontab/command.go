@@ -9,7 +9,7 @@ import (
 // command reads what follows an entry's schedule.
 func (r *reader) command(line int, text string) *job.Command {
 	env := r.settings.environment()
-	c := &job.Command{Shell: env["SHELL"], Dir: "~", Env: env, CleanEnv: !r.Options.InheritEnv}
+	c := &job.Command{Shell: strings.TrimSpace(env["SHELL"]), Dir: "~", Env: env, CleanEnv: !r.Options.InheritEnv}
 	if first, _ := cutField(text); isNumericField(first) && (!r.system || strings.ContainsAny(first, "*?")) {
 		r.Errorf(line, "%q is a sixth time field; a crontab has five, from the minute", first)
 		return c
@@ -21,16 +21,16 @@ func (r *reader) command(line int, text string) *job.Command {
 	if option == "-n" {
 		text = rest
 	}
-	if to, set := env["MAILTO"]; !set || to != "" {
-		c.Mail = &job.Mail{To: to, FailureOnly: option == "-n"}
+	if to, set := env["MAILTO"]; !set || strings.TrimSpace(to) != "" {
+		c.Mail = &job.Mail{To: strings.TrimSpace(to), FailureOnly: option == "-n"}
 	}
 
 	var cut bool
 	c.Line, c.Stdin, cut = splitInput(text)
-	switch {
-	case c.Line == "" && c.User != "":
+	switch empty := strings.TrimSpace(c.Line) == ""; {
+	case empty && c.User != "":
 		r.Errorf(line, "the entry has no command: in a system crontab, a user comes first")
-	case c.Line == "":
+	case empty:
 		r.Errorf(line, "the entry has no command")
 	case c.Line[0] == '-':
 		r.Errorf(line, "unknown option before the command; only -n is known")

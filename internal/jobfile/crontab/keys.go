@@ -42,10 +42,13 @@ var likenesses = [...]func(traits) traits{
 // assignKeys gives each entry a key that it keeps through edits, since its pause
 // and its history go by that key.
 func assignKeys(d *model.Draft) {
-	entries := entriesOf(&d.Definitions)
+	entries := make([]*entry, len(d.Jobs))
+	for i := range entries {
+		entries[i] = newEntry(&d.Jobs[i], &d.Triggers[i])
+	}
 	var previous []*entry
 	if d.Options.Previous != nil {
-		previous = entriesOf(d.Options.Previous)
+		previous = previousEntries(d.Options.Previous)
 		inheritNames(entries, previous)
 	}
 	inventNames(entries, previous)
@@ -57,22 +60,25 @@ func assignKeys(d *model.Draft) {
 	}
 }
 
-// entriesOf returns the entries in line order.
-func entriesOf(defs *core.Definitions) []*entry {
-	specs := make(map[job.Source]*trigger.Trigger, len(defs.Triggers))
+func newEntry(j *job.Job, t *trigger.Trigger) *entry {
+	c, spec := j.Command, trigger.SpecOf(t.Schedule)
+	return &entry{
+		traits: traits{programOf(c.Line), spec.Cron, spec.TZ, c.Line, c.Stdin, c.User, j.Description},
+		name:   j.Key.Name(),
+		number: j.Source.Line,
+	}
+}
+
+// previousEntries returns what the file last defined, in line order.
+func previousEntries(defs *core.Definitions) []*entry {
+	triggers := make(map[job.Key]*trigger.Trigger, len(defs.Triggers))
 	for i := range defs.Triggers {
-		specs[defs.Triggers[i].Source] = &defs.Triggers[i]
+		triggers[defs.Triggers[i].Key] = &defs.Triggers[i]
 	}
 	entries := make([]*entry, 0, len(defs.Jobs))
 	for i := range defs.Jobs {
-		j := &defs.Jobs[i]
-		if t, c := specs[j.Source], j.Command; t != nil && c != nil {
-			spec := trigger.SpecOf(t.Schedule)
-			entries = append(entries, &entry{
-				traits: traits{programOf(c.Line), spec.Cron, spec.TZ, c.Line, c.Stdin, c.User, j.Description},
-				name:   j.Key.Name(),
-				number: j.Source.Line,
-			})
+		if j, t := &defs.Jobs[i], triggers[defs.Jobs[i].Key]; t != nil && j.Command != nil {
+			entries = append(entries, newEntry(j, t))
 		}
 	}
 	slices.SortFunc(entries, func(a, b *entry) int { return cmp.Compare(a.number, b.number) })

@@ -42,6 +42,8 @@ func Read(d *model.Draft, data []byte) {
 		accounts: inventory{},
 		programs: inventory{},
 	}
+	entries := strings.Count(text, "\n") - strings.Count(text, "\n#") + 1
+	d.Expect(entries, entries)
 	number := 0
 	for line := range strings.Lines(text) {
 		if number++; d.Full() {

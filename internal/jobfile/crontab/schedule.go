@@ -31,7 +31,7 @@ var fields = [...]field{
 func cutSchedule(line string) (expr, rest string, err error) {
 	first, rest := cutField(line)
 	switch {
-	case strings.HasPrefix(first, "@"):
+	case strings.HasPrefix(first, "@") && !strings.ContainsFunc(first[1:], func(r rune) bool { return !isAlphanumeric(r) }):
 		return first, rest, nil
 	case first == "export":
 		return "", "", errors.New(`a crontab sets variables without "export"`)
@@ -44,7 +44,11 @@ func cutSchedule(line string) (expr, rest string, err error) {
 			return "", "", fmt.Errorf("the %s is missing: an entry has five time fields and a command", fields[i].name)
 		}
 	}
-	return strings.Join(parts[:], " "), rest, nil
+	expr = strings.Join(parts[:], " ")
+	if strings.ContainsFunc(expr, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return "", "", errors.New("the schedule holds a character that is not plain ASCII, such as a pasted no-break space or dash")
+	}
+	return expr, rest, nil
 }
 
 const numericCharacters = "0123456789*?~/,-"

@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/internal/human"
@@ -25,6 +26,14 @@ func NewDraft(path string, format Format, opts Options) (*Draft, error) {
 		return nil, fmt.Errorf("find the folder of %s: %w", path, err)
 	}
 	return &Draft{File: File{Path: path, Format: format}, Options: opts, Folder: folder}, nil
+}
+
+// Expect makes room for about as many jobs and triggers. They are large, and
+// growing the lists would copy them many times.
+func (d *Draft) Expect(jobs, triggers int) {
+	const most = 1 << 20 // the estimate may come from a file that is all errors
+	d.Jobs = slices.Grow(d.Jobs, min(jobs, most))
+	d.Triggers = slices.Grow(d.Triggers, min(triggers, most))
 }
 
 // At returns the source for a line of the file. Line 0 is the file as a whole.

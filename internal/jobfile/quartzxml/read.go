@@ -22,6 +22,7 @@ type reader struct {
 // Read fills the draft from Quartz XML.
 func Read(d *model.Draft, data []byte) {
 	r := &reader{Draft: d, doc: newDocument(data), mapping: mappingOf(d.Options), said: map[string]bool{}}
+	d.Expect(bytes.Count(data, []byte("<job>")), bytes.Count(data, []byte("<trigger>")))
 	for root := r.doc.next(); root != nil && !r.Full(); root = r.doc.next() {
 		if root.name != "job-scheduling-data" && root.name != "quartz" {
 			r.Errorf(root.line, "not Quartz XML: the root is <%s>, not <job-scheduling-data> or <quartz>", root.name)

@@ -38,9 +38,6 @@ func (s section) command() *job.Command {
 	} else {
 		c.Line = s.scalar(run)
 	}
-	if strings.ContainsRune(c.Shell, '/') {
-		c.Shell = s.Resolve(c.Shell)
-	}
 	s.checkCommand(c, run.Line)
 	return c
 }

@@ -36,8 +36,7 @@ func Read(d *model.Draft, data []byte) {
 			r.calendar(n, zone)
 		}
 	}
-	d.Jobs = slices.Grow(d.Jobs, len(jobs))
-	d.Triggers = slices.Grow(d.Triggers, len(jobs))
+	d.Expect(len(jobs), len(jobs))
 	for _, n := range jobs {
 		if !d.Full() && r.expect(n, tomltree.Table) {
 			r.job(n, zone, alerts)

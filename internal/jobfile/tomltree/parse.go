@@ -172,7 +172,7 @@ var (
 	expressionStart = regexp.MustCompile(`(?m)^[ \t]*(\[+[ \t]*[A-Za-z]|[\w.-]+[ \t]*=)`)
 	// quotedCharacter is how the parser shows a piece of what may be a secret.
 	quotedCharacter = regexp.MustCompile(`:?( but got)? U\+[0-9A-F]+( '.')?`)
-	unquotedText    = regexp.MustCompile(`start of value|expected (keyword|newline|digit|"inf"|"nan")|leading zero`)
+	unquotedText    = regexp.MustCompile(`start of value|must be quoted|expected (keyword|newline|digit|"inf"|"nan")|leading zero`)
 )
 
 // recover reports a syntax error and moves on to the next line that looks like
