@@ -2,6 +2,7 @@ package demo
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core"
@@ -40,22 +41,22 @@ func addStory(ctx context.Context, s *core.Scheduler, now time.Time) error {
 	add(job.Job{Key: "etl/compact", Description: "Merges small segments of the warehouse."}, every(30, 1, 5), hot)
 	add(job.Job{Key: "etl/ingest", Description: "Copies new orders to the warehouse."}, every(2, 0, 7))
 
-	add(job.Job{Key: "billing/charge", Description: "Captures authorised card payments."}, every(15, 3, 9))
-	add(job.Job{Key: "reports/kpis", Description: "Refreshes the sales dashboard."}, every(15, 3, 6))
+	// The shop is open when the demo starts, whatever the hour.
+	whileOpen := func(priority int) trigger.Trigger {
+		t := every(15, 3, priority)
+		t.Calendar = "closed"
+		return t
+	}
+	add(job.Job{Key: "billing/charge", Description: "Captures authorised card payments."}, whileOpen(9))
+	add(job.Job{Key: "reports/kpis", Description: "Refreshes the sales dashboard."}, whileOpen(6))
 	add(job.Job{
 		Key: "billing/invoice", Description: "Renders invoices; the tax service is flaky.",
 		Retries: 2, Backoff: 2 * time.Second, Timeout: 30 * time.Second,
-	}, every(15, 3, 5))
-	add(job.Job{Key: "mail/outbox", Description: "Sends queued customer mail."}, every(15, 3, 1))
+	}, whileOpen(5))
+	add(job.Job{Key: "mail/outbox", Description: "Sends queued customer mail."}, whileOpen(1))
 
 	weekdays := cron("0 7 * * *")
 	weekdays.Calendar = "weekends"
-	weekends, err := trigger.CalendarSpec{Weekdays: []string{"sat", "sun"}}.Parse()
-	if err != nil {
-		return err
-	}
-	weekends.Name = weekdays.Calendar
-	story.Calendars = append(story.Calendars, weekends)
 	add(job.Job{Key: "reports/sales", Func: "kpis", Description: "Yesterday's sales, for the morning meeting."}, weekdays)
 
 	monthly := cron("0 6 1 * *")
@@ -70,5 +71,16 @@ func addStory(ctx context.Context, s *core.Scheduler, now time.Time) error {
 	add(job.Job{Key: "ops/reindex", Func: "compact", Durable: true, Description: "Run by hand after a bulk import."})
 	add(job.Job{Key: "stock/sync", Func: "ingest"}, cron("*/30 8-18 * * *"))
 
+	for name, spec := range map[string]trigger.CalendarSpec{
+		"weekends": {Weekdays: []string{"sat", "sun"}},
+		"closed":   {Between: fmt.Sprintf("%02d:00-%02d:00", (now.Hour()+9)%24, (now.Hour()+22)%24)},
+	} {
+		calendar, err := spec.Parse()
+		if err != nil {
+			return err
+		}
+		calendar.Name = name
+		story.Calendars = append(story.Calendars, calendar)
+	}
 	return s.Apply(ctx, core.Change{Definitions: story})
 }

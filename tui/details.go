@@ -88,7 +88,7 @@ func (d *details) draw(m *model, a screen.Area) {
 		side = max(32, w*3/8)
 	}
 	facts := d.facts(m, a, w-side-4)
-	top := min(max(len(facts)+2, h*2/5), max(h-6, h/2))
+	top := min(max(len(facts)+2, min(h*2/5, 13)), max(h-6, h/2))
 
 	title := label(d.key)
 	if d.detail != nil {
@@ -137,9 +137,13 @@ func (d *details) drawNext(m *model, a screen.Area) {
 // drawTimes lists times to come and, where there is room, how far off they are.
 func drawTimes(a screen.Area, times []time.Time, now time.Time, zone *time.Location) {
 	for y, t := range times {
-		x := a.Print(0, y, screen.Plain.Text(t.In(zone).Format(dateLayout)))
-		if left := screen.Dim.Text("in " + roughly(t.Sub(now))); t.After(now) && x+a.Measure(left)+2 <= a.Width() {
-			a.Print(x+2, y, left)
+		layout := "Mon 2006-01-02 15:04:05 MST"
+		if a.Width() < 40 && t.Sub(now) < 300*24*time.Hour {
+			layout = "Mon Jan _2 15:04:05"
+		}
+		x := a.Print(0, y, screen.Plain.Text(t.In(zone).Format(layout)))
+		if left := screen.Dim.Text("in " + roughly(t.Sub(now))); t.After(now) && x+a.Measure(left) < a.Width() {
+			a.Print(x+1, y, left)
 		}
 	}
 }
@@ -205,7 +209,7 @@ func (d *details) drawHealth(m *model, a screen.Area) {
 	if inside.Height()-y > 4 {
 		y++
 	}
-	plotDurations(inside.Below(y), h.ended)
+	plotDurations(inside.Rows(y, maxChart), h.ended)
 }
 
 // plotDurations draws a bar for each of the latest runs, with a cross over those that failed.

@@ -3,6 +3,7 @@ package tui
 import (
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/belfry-scheduler/belfry/tui/internal/screen"
 )
@@ -22,6 +23,8 @@ func (m *model) show(text string, style screen.Style, d time.Duration) {
 	m.message = message{text, style, time.Now().Add(d)}
 }
 
+const hintGap = "  "
+
 // A hint offers a key.
 type hint struct{ key, label string }
 
@@ -29,7 +32,7 @@ func hintLine(hints []hint) screen.Line {
 	var line screen.Line
 	for i, h := range hints {
 		if i > 0 {
-			line = append(line, screen.Plain.Text("  "))
+			line = append(line, screen.Plain.Text(hintGap))
 		}
 		line = append(line, (screen.Accent | screen.Bold).Text(h.key), screen.Dim.Text(" "+h.label))
 	}
@@ -57,23 +60,26 @@ func drawMessage(a screen.Area, msg message) {
 	printAll(a.Padded(), 0, msg.style, lines)
 }
 
-// hints returns the page's keys that fit a width. The last two, which lead to
-// help and out, always stay.
+// hints returns the page's keys that fit a width, in the table's order. The way
+// to help and out, at the table's end, is the last to go.
 func (m *model) hints(width int) []hint {
-	var hints []hint
+	var offered, spare []int
 	for i := range m.keys {
-		if b := &m.keys[i]; b.hinted&m.page().scope() != 0 && !m.disabled(b) {
-			h := hint{keyNames.Replace(b.keys[0]), b.hint}
-			hints = append(hints, h)
-			width -= h.width()
+		switch b, in := &m.keys[i], m.page().scope(); {
+		case m.disabled(b):
+		case b.hinted&in != 0:
+			offered = append(offered, i)
+		case b.spare&in != 0:
+			spare = append(spare, i)
 		}
 	}
-	for i := len(hints) - 3; i >= 0 && width < -2; i-- {
-		width += hints[i].width()
-		hints = slices.Delete(hints, i, i+1)
+	exits := max(0, len(offered)-2)
+	chosen := make([]hint, len(m.keys))
+	for _, i := range slices.Concat(offered[exits:], offered[:exits], spare) {
+		h := hint{keyNames.Replace(m.keys[i].keys[0]), m.keys[i].hint}
+		if need := utf8.RuneCountInString(h.key) + 1 + len(h.label); need <= width {
+			chosen[i], width = h, width-need-len(hintGap)
+		}
 	}
-	return hints
+	return slices.DeleteFunc(chosen, func(h hint) bool { return h.key == "" })
 }
-
-// width counts the gap that follows the hint.
-func (h hint) width() int { return len([]rune(h.key)) + len(h.label) + 3 }

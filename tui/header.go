@@ -43,6 +43,8 @@ func (m *model) state() screen.Span {
 	switch status := &m.status; {
 	case m.link.err() != nil:
 		return screen.Bad.Text("✗ disconnected")
+	case m.link.slow:
+		return screen.Warn.Text("○ waiting for an answer")
 	case status.Mode == "":
 		return screen.Dim.Text("○ connecting")
 	case status.Fault != "":

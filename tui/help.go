@@ -1,6 +1,9 @@
 package tui
 
 import (
+	"strings"
+	"unicode/utf8"
+
 	"github.com/belfry-scheduler/belfry/tui/internal/screen"
 )
 
@@ -40,59 +43,71 @@ func (m *model) toggleHelp() {
 	if from&onDashboard != 0 {
 		from = onDashboard
 	}
-	m.open(&reader{title: "Help", layout: func(a screen.Area) []screen.Line { return m.helpLines(from, a.Width()) }})
+	m.open(&reader{title: "Help", layout: func(a screen.Area) []screen.Line { return helpLines(a, m.helpSections(from)) }})
 }
 
-const (
-	helpKeyWidth  = 12
-	helpTextWidth = 26
-)
+// A helpSection is the keys that go together, as help and the manual list them.
+type helpSection struct {
+	title   string
+	entries []helpEntry
+}
 
-// helpLines lists the keys that work in a scope, by section, in two columns if they fit.
-func (m *model) helpLines(in scope, width int) []screen.Line {
-	var sections [][]*binding
-	total := 0
+type helpEntry struct{ keys, help string }
+
+// helpSections describes the keys that work in a scope.
+func (m *model) helpSections(in scope) []helpSection {
+	var sections []helpSection
 	for i := range m.keys {
 		b := &m.keys[i]
 		if b.scope&in == 0 || m.disabled(b) {
 			continue
 		}
-		if len(sections) == 0 || sections[len(sections)-1][0].section != b.section {
-			sections = append(sections, nil)
-			total += 2
+		if len(sections) == 0 || sections[len(sections)-1].title != b.section {
+			sections = append(sections, helpSection{title: b.section})
 		}
-		sections[len(sections)-1] = append(sections[len(sections)-1], b)
-		total++
+		section, keys := &sections[len(sections)-1], keyNames.Replace(strings.Join(b.keys, " "))
+		if b.help == "" {
+			section.entries[len(section.entries)-1].keys += ", " + keys
+		} else {
+			section.entries = append(section.entries, helpEntry{keys, b.help})
+		}
 	}
+	return sections
+}
 
-	column := min(width/2, 56)
+func (s helpSection) lines() []screen.Line {
+	width := len("space")
+	for _, entry := range s.entries {
+		width = max(width, utf8.RuneCountInString(entry.keys))
+	}
+	lines := []screen.Line{{screen.Bold.Text(s.title)}}
+	for _, entry := range s.entries {
+		lines = append(lines, screen.Line{(screen.Accent | screen.Bold).Text(pad(entry.keys, width+2)), screen.Plain.Text(entry.help)})
+	}
+	return lines
+}
+
+// helpLines lays the sections out, in two columns if they fit.
+func helpLines(a screen.Area, sections []helpSection) []screen.Line {
+	const leastColumn, mostColumn = 37, 50
+	column := min(a.Width()/2-1, mostColumn)
 	var left, right []screen.Line
-	for _, section := range sections {
+	for i, section := range sections {
 		lines := &left
-		if column >= helpKeyWidth+helpTextWidth && 2*len(left)+len(section) > total {
+		if column >= leastColumn && 2*i >= len(sections) {
 			lines = &right
-		}
-		keyWidth := 0
-		for _, b := range section {
-			keyWidth = max(keyWidth, len([]rune(b.label()))+1)
 		}
 		if len(*lines) > 0 {
 			*lines = append(*lines, nil)
 		}
-		*lines = append(*lines, screen.Line{screen.Bold.Text(section[0].section)})
-		for _, b := range section {
-			*lines = append(*lines, screen.Line{(screen.Accent | screen.Bold).Text(pad(b.label(), max(keyWidth, 6))), screen.Plain.Text(b.help)})
-		}
+		*lines = append(*lines, section.lines()...)
 	}
 	for y, line := range right {
 		if y == len(left) {
 			left = append(left, nil)
 		}
-		used := 0
-		for _, span := range left[y] {
-			used += len([]rune(span.Text))
-		}
-		left[y] = append(append(left[y], screen.Plain.Text(pad("", max(1, column-used)))), line...)
+		gap := screen.Plain.Text(pad("", max(1, column-a.Measure(left[y]...))))
+		left[y] = append(append(left[y], gap), line...)
 	}
 	return left
 }

@@ -183,7 +183,7 @@ func drawRuns(m *model, a screen.Area, runs *runList, withJobs, focused bool) sc
 	for _, run := range runs.Visible() {
 		timeWidth = max(timeWidth, len(m.clock(run.Started)))
 	}
-	if a.Width() >= 100 || !withJobs {
+	if a.Width() >= 100 {
 		outcomeWidth = len("x interrupted")
 	}
 	specs := []screen.Column{
@@ -193,10 +193,10 @@ func drawRuns(m *model, a screen.Area, runs *runList, withJobs, focused bool) sc
 		runTook:    {Title: "took", Width: 6, From: 36, Right: true},
 		runLate:    {Title: "late", Width: 5, From: 43, Right: true},
 		runID:      {Title: "run", Width: 8, From: 110, Right: true},
-		runNote:    {Title: " note", Width: 14, Grow: 4, From: 64},
+		runNote:    {Title: " note", Width: 12, Grow: 4, From: 64},
 	}
 	if !withJobs {
-		specs[runJob].From = a.Width()
+		specs[runJob].From, specs[runNote].From = a.Width(), 44
 	}
 	columns := a.Padded().Table(specs)
 	rows := a.Below(1)
@@ -204,7 +204,7 @@ func drawRuns(m *model, a screen.Area, runs *runList, withJobs, focused bool) sc
 		outcome := outcomeOf(run)
 		columns[runTime].Print(0, y, screen.Dim.Text(m.clock(run.Started)))
 		columns[runOutcome].Print(0, y, outcome)
-		columns[runJob].Print(0, y, keySpans(run.Job, screen.Plain)...)
+		printKey(columns[runJob], y, run.Job, screen.Plain)
 		columns[runID].Right(y, screen.Dim.Text(strconv.FormatInt(int64(run.ID), 10)))
 		note := screen.Dim.Text(reasonOf(run))
 		if run.Outcome != job.OK {

@@ -40,22 +40,20 @@ const (
 type binding struct {
 	section string
 	keys    []string // as Bubble Tea names them
-	help    string
+	help    string   // if empty, it is the opposite of the one before, whose help covers it
 	scope   scope
 	effect  effect
 	do      func(*model)
 
 	hint   string // its name in the footer
 	hinted scope  // where the footer offers it
+	spare  scope  // where it does so if room is left
 }
 
-// label returns the keys as people write them.
-func (b *binding) label() string { return keyNames.Replace(strings.Join(b.keys, " ")) }
-
+// keyNames writes keys as people do.
 var keyNames = strings.NewReplacer("pgup", "pgup", "pgdown", "pgdn", "up", "↑", "down", "↓", "left", "←", "right", "→")
 
 // keyTable returns every key. It drives dispatch, the footer, help and the manual.
-// The footer offers keys in this order, as many as fit.
 func keyTable() []binding {
 	var table []binding
 	section := ""
@@ -67,7 +65,7 @@ func keyTable() []binding {
 	section = "Pause"
 	add("p", "Pause the selection's group", onTriggers, aims|changes, picked(pauseGroup)).offer("pause", inLists)
 	add("r", "Resume that group", onTriggers, aims|changes, picked(resumeGroup)).offer("resume", inLists)
-	add("space", "Pause or resume the trigger", onTriggers, aims|changes, picked(togglePause)).offer("pause/resume", inDetails)
+	add("space", "Pause or resume the trigger", onTriggers, aims|changes, picked(togglePause)).offer("toggle", inDetails).ifRoom(inLists)
 	add("z", "Pause it for a while", onTriggers, aims|changes, picked(pauseAWhile))
 	add("P", "Pause everything", onTriggers, changes, func(m *model) { m.pause(everything, 0) })
 	add("R", "Resume everything", onTriggers, changes, func(m *model) { m.resume(everything) })
@@ -76,23 +74,23 @@ func keyTable() []binding {
 	section = "Act"
 	add("a", "Add a trigger", onTriggers, changes, (*model).add).offer("add", inLists)
 	add("x", "Run the job now", onTriggers, aims|changes, picked(runNow)).offer("run now", inLists|inDetails)
-	add("e", "Edit the trigger", onTriggers, aims|changes, picked(edit)).offer("edit", inDetails)
-	add("d", "Delete the trigger", onTriggers, aims|changes, picked(remove))
+	add("e", "Edit the trigger", onTriggers, aims|changes, picked(edit)).offer("edit", inDetails).ifRoom(inLists)
+	add("d", "Delete the trigger", onTriggers, aims|changes, picked(remove)).offer("delete", 0).ifRoom(inLists | inDetails)
 	add("K", "Kill the run", onTriggers|inOutput, aims|changes, picked(kill)).offer("kill", inPool)
 	add("s", "Skip the next fire", onTriggers, aims|changes, picked(skipNext))
 	add("c", "Clear an error", onTriggers, aims|changes, picked(clearError))
-	add("+ =", "Add a worker", onDashboard|inTimeline, aims|changes, resizeBy(+1)).offer("grow", inPool|inTimeline)
-	add("-", "Remove a worker", onDashboard|inTimeline, aims|changes, resizeBy(-1)).offer("shrink", inPool|inTimeline)
+	add("+", "Add a worker; remove one", onDashboard|inTimeline, aims|changes, resizeBy(+1)).offer("grow", inPool).ifRoom(inTimeline)
+	add("-", "", onDashboard|inTimeline, aims|changes, resizeBy(-1)).offer("shrink", inPool).ifRoom(inTimeline)
 
 	section = "Look"
 	add("enter", "Details of the selection", onDashboard|inTimeline, aims, picked(showDetails)).offer("details", everywhere)
-	add("l", "Output of its latest run", onTriggers, aims, picked(showOutput)).offer("output", everywhere)
-	add("t", "Timeline of what is to fire", onTriggers, 0, func(m *model) { m.open(newTimeline()) }).offer("timeline", inLists)
+	add("l", "Output of its latest run", onTriggers, aims, picked(showOutput)).offer("output", everywhere&^inLists).ifRoom(inLists)
+	add("t", "Timeline of what is to fire", onTriggers, 0, func(m *model) { m.open(newTimeline()) }).offer("timeline", 0).ifRoom(inLists)
 	add("/", "Filter the queue or history", onDashboard, 0, on((*dashboard).askFilter)).offer("filter", inLists|inHistory)
-	add("h", "History, on the whole screen", onDashboard, 0, zoomTo(historyPane)).offer("history", inLists)
+	add("h", "History, on the whole screen", onDashboard, 0, zoomTo(historyPane)).offer("history", 0).ifRoom(inLists)
 	add("o", "Filter history by outcome", onDashboard, 0, on((*dashboard).nextOutcomes)).offer("outcome", inHistory)
-	add("w", "Workers, on the whole screen", onDashboard, 0, zoomTo(poolPane)).offer("workers", inLists)
-	add("f", "Freeze the view; jobs go on", onTriggers, 0, (*model).toggleFreeze).offer("freeze", onDashboard)
+	add("w", "Workers, on the whole screen", onDashboard, 0, zoomTo(poolPane)).offer("workers", 0).ifRoom(inLists)
+	add("f", "Freeze the view; jobs go on", onTriggers, 0, (*model).toggleFreeze).offer("freeze", 0).ifRoom(onDashboard)
 	add("!", "Faults and notices, in full", everywhere, 0, (*model).showAlarms)
 
 	section = "Details"
@@ -100,27 +98,27 @@ func keyTable() []binding {
 
 	section = "Output"
 	add("/", "Search", inOutput, 0, on((*output).askSearch)).offer("search", inOutput)
-	add("n", "Next match", inOutput, aims, on(func(o *output, m *model) { o.seek(m, +1) })).offer("next", inOutput)
-	add("N", "Previous match", inOutput, aims, on(func(o *output, m *model) { o.seek(m, -1) }))
+	add("n", "Next match; previous", inOutput, aims, on(func(o *output, m *model) { o.seek(m, +1) })).offer("next", inOutput)
+	add("N", "", inOutput, aims, on(func(o *output, m *model) { o.seek(m, -1) }))
 	add("f", "Follow the end, or stop", inOutput, 0, on((*output).toggleFollow)).offer("follow", inOutput)
 	add("w", "Wrap long lines, or cut them", inOutput, 0, on((*output).toggleWrap)).offer("wrap", inOutput)
-	add("left", "Scroll left", inOutput, 0, on(func(o *output, _ *model) { o.pan(-1) }))
-	add("right", "Scroll right", inOutput, 0, on(func(o *output, _ *model) { o.pan(+1) }))
+	add("left", "Scroll sideways", inOutput, 0, on(func(o *output, _ *model) { o.pan(-1) }))
+	add("right", "", inOutput, 0, on(func(o *output, _ *model) { o.pan(+1) }))
 
 	section = "Timeline"
 	add("t tab", "The next hour, day or week", inTimeline, 0, on((*timeline).nextHorizon)).offer("hour/day/week", inTimeline)
-	add("left", "Earlier", inTimeline, 0, on(func(t *timeline, _ *model) { t.step(-1) })).offer("earlier", inTimeline)
-	add("right", "Later", inTimeline, 0, on(func(t *timeline, _ *model) { t.step(+1) })).offer("later", inTimeline)
+	add("left", "Earlier; later", inTimeline, 0, on(func(t *timeline, _ *model) { t.step(-1) })).offer("earlier", 0).ifRoom(inTimeline)
+	add("right", "", inTimeline, 0, on(func(t *timeline, _ *model) { t.step(+1) })).offer("later", 0).ifRoom(inTimeline)
 	add("n", "Next wait for a worker", inTimeline, 0, on((*timeline).nextWait)).offer("next wait", inTimeline)
 
 	section = "Move"
-	add("up k", "Up", everywhere, 0, moveBy(-1))
-	add("down j", "Down", everywhere, 0, moveBy(+1))
-	add("pgup", "A page up", everywhere, 0, func(m *model) { m.page().move(m, -m.page().height()) })
-	add("pgdown", "A page down", everywhere, 0, func(m *model) { m.page().move(m, m.page().height()) })
-	add("g home", "To the top, to stay", everywhere, 0, moveBy(toStart))
-	add("G end", "To the end", everywhere, aims, moveBy(toEnd))
-	add("tab right", "Next pane", onDashboard, 0, on(func(d *dashboard, _ *model) { d.turn(+1) })).offer("pane", onDashboard)
+	add("up k", "Up; down", everywhere, 0, moveBy(-1))
+	add("down j", "", everywhere, 0, moveBy(+1))
+	add("pgup", "A page up; down", everywhere, 0, func(m *model) { m.page().move(m, -m.page().height()) })
+	add("pgdown", "", everywhere, 0, func(m *model) { m.page().move(m, m.page().height()) })
+	add("g home", "The top; the end", everywhere, 0, moveBy(toStart))
+	add("G end", "", everywhere, aims, moveBy(toEnd))
+	add("tab right", "Next pane", onDashboard, 0, on(func(d *dashboard, _ *model) { d.turn(+1) })).offer("pane", inPool|inHistory).ifRoom(inLists)
 	add("shift+tab left", "Previous pane", onDashboard, 0, on(func(d *dashboard, _ *model) { d.turn(-1) }))
 	add("esc", "Back; clear a filter", everywhere, 0, (*model).back).offer("back", everywhere&^onDashboard)
 	add("?", "Help", everywhere, 0, (*model).toggleHelp).offer("help", everywhere&^inHelp)
@@ -128,7 +126,12 @@ func keyTable() []binding {
 	return table
 }
 
-func (b *binding) offer(hint string, in scope) { b.hint, b.hinted = hint, in&b.scope }
+func (b *binding) offer(hint string, in scope) *binding {
+	b.hint, b.hinted = hint, in&b.scope
+	return b
+}
+
+func (b *binding) ifRoom(in scope) { b.spare = in }
 
 // picked makes a key act on what is selected as it is pressed.
 func picked(do func(*model, subject)) func(*model) {

@@ -17,6 +17,7 @@ const (
 	eventGap    = 100 * time.Millisecond // between batches of events, so that watching stays cheap
 	livelyPace  = 200 * time.Millisecond // between frames that show tenths of a second
 	retryPace   = 500 * time.Millisecond
+	patience    = 2 * time.Second // before the header says that an answer is late
 	callTimeout = 10 * time.Second
 )
 
@@ -33,6 +34,7 @@ type link struct {
 	// The page shows what the user has asked for once shown reaches asked.
 	asked, shown int
 	calling      bool // a call that a key made is under way
+	slow         bool // a query or a call is taking long
 
 	queryErr, streamErr error
 }
@@ -159,7 +161,7 @@ func (m *model) ask() {
 		}
 		return snapshot, err
 	}
-	m.link.abandon = background(m, load, func(snapshot core.Snapshot, err error) {
+	m.link.abandon = await(m, load, func(snapshot core.Snapshot, err error) {
 		m.link.abandon = nil
 		current := asked == m.link.asked
 		if current || err == nil {
@@ -198,11 +200,29 @@ func background[T any](m *model, do func(context.Context) (T, error), then func(
 	return cancel
 }
 
-// attempt is background for a call that a key made. Later keys wait for its
+// await is background for work that the screen waits for, and says so if it takes long.
+func await[T any](m *model, do func(context.Context) (T, error), then func(T, error)) context.CancelFunc {
+	pending, answered := context.WithCancel(m.ctx)
+	m.cmds = append(m.cmds, func() tea.Msg {
+		select {
+		case <-pending.Done():
+			return nil
+		case <-time.After(patience):
+			return answer(func() { m.link.slow = m.link.slow || pending.Err() == nil })
+		}
+	})
+	return background(m, do, func(result T, err error) {
+		answered()
+		m.link.slow = false
+		then(result, err)
+	})
+}
+
+// attempt is await for a call that a key made. Later keys wait for its
 // result. If it fails they are dropped, being meant for a screen that never came.
 func attempt[T any](m *model, do func(context.Context) (T, error), then func(T, error)) {
 	m.link.calling = true
-	background(m, do, func(result T, err error) {
+	await(m, do, func(result T, err error) {
 		m.link.calling = false
 		if err != nil {
 			m.held = nil

@@ -98,8 +98,8 @@ func (m *model) askAboutMissed(title string, target job.Target, proceed func(cor
 		}
 		m.dialog = &question{
 			title: title + "?",
-			text: fmt.Sprintf("%s came due meanwhile. Following the misfire policies starts %s now.",
-				human.Count(owed.Fires, "missed fire"), human.Count(owed.Runs, "run")),
+			text: fmt.Sprintf("Missed meanwhile: %s. Following the misfire policies starts %s now.",
+				human.Count(owed.Fires, "fire"), human.Count(owed.Runs, "run")),
 			choices: []choice{
 				{"enter", "follow policies", func() { proceed(core.FollowPolicy) }},
 				{"s", "skip them", func() { proceed(core.SkipMissed) }},

@@ -90,7 +90,7 @@ func (p *pool) draw(m *model, a screen.Area, focused bool) screen.Area {
 	if p.status.Workers != core.Unlimited {
 		chart = min(max(chart, inside.Height()-p.status.Workers-1), inside.Height()*2/3)
 	}
-	rows := inside.Rows(0, inside.Height()-chart)
+	rows := inside.Rows(0, inside.Height()-min(chart, maxChart))
 	p.drawOccupancy(inside.Below(rows.Height()).Padded())
 
 	p.arrange(rows.Height())
@@ -149,7 +149,7 @@ func drawWorker(m *model, columns []screen.Area, y int, active *core.Active) {
 		return
 	}
 	elapsed, style := m.now.Sub(run.Started), screen.Busy
-	columns[poolJob].Print(0, y, keySpans(run.Job, screen.Plain)...)
+	printKey(columns[poolJob], y, run.Job, screen.Plain)
 	columns[poolNode].Print(0, y, screen.Dim.Text(run.Node))
 	columns[poolRun].Print(0, y, screen.Dim.Text("run "+strconv.FormatInt(int64(run.ID), 10)))
 	if active.Usual == 0 {

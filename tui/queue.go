@@ -39,13 +39,13 @@ const (
 
 var queueColumns = []screen.Column{
 	queueIn:       {Title: "in", Width: 6, Right: true},
-	queueAt:       {Title: "at", Width: 10, From: 96, Right: true},
-	queueName:     {Title: "trigger", Width: 12, Grow: 4, Max: 40},
+	queueAt:       {Title: "at", Width: 10, From: 120, Right: true},
+	queueName:     {Title: "trigger", Width: 12, Grow: 4, Max: 48},
 	queueState:    {Title: "state", Width: 9, From: 29},
 	queuePriority: {Title: "pri", Width: 3, From: 58, Right: true},
-	queueSchedule: {Title: "schedule", Width: 12, Grow: 4, From: 44},
-	queueRuns:     {Title: "runs", Width: 5, Grow: 1, Max: 12, From: 58},
-	queueWhy:      {Title: "note", Width: 18, Grow: 2, From: 110},
+	queueSchedule: {Title: "schedule", Width: 12, Grow: 5, From: 44},
+	queueRuns:     {Title: "runs", Width: 5, Grow: 1, Max: 8, From: 58},
+	queueWhy:      {Title: "note", Width: 18, Grow: 1, From: 104},
 }
 
 func (q *queue) draw(m *model, a screen.Area, focused bool) screen.Area {
@@ -86,14 +86,14 @@ func (q *queue) note(m *model) screen.Line {
 
 func drawRow(m *model, columns []screen.Area, y int, row *core.Row) {
 	columns[queueIn].Right(y, m.countdown(row))
-	if !row.Next.IsZero() {
+	if !row.Next.IsZero() && row.Pause == nil {
 		columns[queueAt].Right(y, screen.Dim.Text(m.clock(row.Next)))
 	}
 	name := screen.Plain
 	if failing(row) {
 		name = screen.Bad | screen.Bold
 	}
-	columns[queueName].Print(0, y, keySpans(keyOf(row), name)...)
+	printKey(columns[queueName], y, keyOf(row), name)
 	columns[queueState].Print(0, y, stateOf(row))
 	if !row.ByHand {
 		priority := screen.Plain

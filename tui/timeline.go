@@ -3,15 +3,12 @@ package tui
 import (
 	"context"
 	"errors"
-	"fmt"
 	"image"
 	"slices"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core"
-	"github.com/belfry-scheduler/belfry/internal/human"
 	"github.com/belfry-scheduler/belfry/tui/internal/list"
-	"github.com/belfry-scheduler/belfry/tui/internal/screen"
 )
 
 // forecastAge is how old a timeline gets before it is worked out again.
@@ -127,29 +124,6 @@ func (t *timeline) query(m *model) query {
 func (t *timeline) timeOf(column int) time.Time {
 	span := t.forecast.Span
 	return span.From.Add(span.Until.Sub(span.From) / time.Duration(len(t.forecast.Load)) * time.Duration(column))
-}
-
-// describe says what the selected group does in the selected column.
-func (t *timeline) describe(m *model) screen.Line {
-	lane := t.lanes.Selected()
-	cell := lane.Cells[t.cursor]
-	when := t.timeOf(t.cursor).In(m.zone).Format("Mon 15:04") + "–" + t.timeOf(t.cursor+1).In(m.zone).Format("15:04")
-	what := "nothing fires"
-	switch {
-	case t.unknown(t.cursor):
-		what = "not worked out"
-	case cell.Fires == 1:
-		what = label(cell.First)
-	case cell.Fires > 1:
-		what = fmt.Sprintf("%s and %s more", label(cell.First), digits(cell.Fires-1))
-	case cell.Active:
-		what = "still running"
-	}
-	line := tags(screen.Plain, when, what, "pool "+occupancy(t.forecast.Load[t.cursor], t.forecast.Workers))
-	if cell.Waits > 0 {
-		line = append(line, screen.Dim.Text(" · "), screen.Warn.Text(digits(cell.Waits)+" waiting up to "+human.Brief(cell.Wait)))
-	}
-	return line
 }
 
 // unknown reports whether a column lies beyond where the forecast gave up.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/internal/human"
 	"github.com/belfry-scheduler/belfry/tui/internal/screen"
 )
 
@@ -44,10 +45,10 @@ func (t *timeline) draw(m *model, a screen.Area) {
 	}
 }
 
-// drawForecast draws, from the top: the axis, the lanes, the load, and the cursor's cell in words.
+// drawForecast draws, from the top: the axis, the lanes, the load, and the cursor's column in words.
 func (t *timeline) drawForecast(m *model, a screen.Area, names int) {
-	chart := min(a.Height()/3, 10)
-	t.lanes.SetHeight(min(t.lanes.Total(), a.Height()-chart-5))
+	chart := min(a.Height()/4, maxChart/2)
+	t.lanes.SetHeight(min(t.lanes.Total(), a.Height()-chart-6))
 	labels := a.Sub(1, 0, names, a.Height())
 	grid := a.Sub(names+2, 0, len(t.forecast.Load), a.Height())
 
@@ -69,7 +70,37 @@ func (t *timeline) drawForecast(m *model, a screen.Area, names int) {
 
 	y := t.lanes.Height() + 3
 	t.drawLoad(labels.Rows(y, chart), grid.Rows(y, chart))
-	a.Padded().Print(0, min(y+chart+1, a.Height()-1), t.describe(m)...)
+	t.describe(m, labels.Below(y+chart+1), a.Sub(names+2, y+chart+1, a.Width()-names-3, a.Height()))
+}
+
+// describe lists what happens in the cursor's column, the selected group first.
+func (t *timeline) describe(m *model, labels, a screen.Area) {
+	from, until := t.timeOf(t.cursor).In(m.zone), t.timeOf(t.cursor+1).In(m.zone)
+	load := "pool " + occupancy(t.forecast.Load[t.cursor], t.forecast.Workers)
+	if t.unknown(t.cursor) {
+		load = "not worked out"
+	}
+	labels.Print(0, 0, screen.Accent.Text(from.Format("Mon 2")))
+	a.Print(0, 0, tags(screen.Accent, from.Format("15:04")+"–"+until.Format("15:04"), load)...)
+	y := 1
+	for _, lane := range slices.Concat(t.forecast.Lanes[t.lanes.Cursor():], t.forecast.Lanes[:t.lanes.Cursor()]) {
+		cell := lane.Cells[t.cursor]
+		line := screen.Line{screen.Plain.Text(cell.First.Name())}
+		switch {
+		case cell.Fires > 1:
+			line = append(line, screen.Dim.Text(" and "+digits(cell.Fires-1)+" more"))
+		case cell.Fires == 0 && cell.Active:
+			line = screen.Line{screen.Dim.Text("still running")}
+		case cell.Fires == 0:
+			continue
+		}
+		if cell.Waits > 0 {
+			line = append(line, screen.Warn.Text("  "+digits(cell.Waits)+" will wait for a worker, up to "+human.Brief(cell.Wait)))
+		}
+		labels.Print(0, y, screen.Dim.Text(lane.Group))
+		a.Print(0, y, line...)
+		y++
+	}
 }
 
 func glyphOf(cell core.Cell) screen.Span {

@@ -17,7 +17,8 @@ import (
 const (
 	pausedMark = "‖"
 	nothing    = "–"
-	dateLayout = "Mon 2006-01-02 15:04:05 MST"
+	// maxChart is the most rows that a chart takes.
+	maxChart = 12
 	// tenthsBelow is where human.Brief starts to show tenths of a second.
 	tenthsBelow = 10 * time.Second
 )
@@ -25,11 +26,18 @@ const (
 // label spells a key as people type it: without the default group.
 func label(key job.Key) string { return string(key.Canonical()) }
 
-// keySpans is label with the group toned down.
-func keySpans(key job.Key, style screen.Style) screen.Line {
-	text := label(key)
-	slash := strings.IndexByte(text, '/') + 1
-	return screen.Line{screen.Dim.Text(text[:slash]), style.Text(text[slash:])}
+// printKey prints a label with the group toned down. Where room is short, the
+// group gives way first.
+func printKey(a screen.Area, y int, key job.Key, style screen.Style) {
+	const leastOfGroup = 3
+	group, name, grouped := strings.Cut(label(key), "/")
+	if !grouped {
+		a.Print(0, y, style.Text(group))
+		return
+	}
+	rest := screen.Line{screen.Dim.Text("/"), style.Text(name)}
+	x := a.Sub(0, y, max(a.Width()-a.Measure(rest...), leastOfGroup), 1).Print(0, 0, screen.Dim.Text(group))
+	a.Print(x, y, rest...)
 }
 
 // keyOf returns the key that names a row. A pending retry's own is made up.
@@ -69,6 +77,12 @@ func roughly(d time.Duration) string {
 		return fmt.Sprintf("%ds", max(d, 0)/time.Second)
 	}
 	return human.Brief(d)
+}
+
+// oneUnit writes a duration in its largest unit alone.
+func oneUnit(d time.Duration) string {
+	text := roughly(d)
+	return text[:strings.IndexAny(text, "dhms")+1]
 }
 
 // clock writes a time with as much of its date as tells it from today.
@@ -163,16 +177,16 @@ func (m *model) briefPause(p *core.Pause) string {
 	who := ""
 	switch {
 	case p.Target.All:
-		who = "all, "
+		who = "with all, "
 	case p.Target.Job != "":
-		who = "job, "
+		who = "by job, "
 	case p.Target.Trigger == "":
-		who = "group, "
+		who = "by group, "
 	}
 	if !p.Until.IsZero() {
-		return who + roughly(p.Until.Sub(m.now)) + " left"
+		return who + oneUnit(p.Until.Sub(m.now)) + " left"
 	}
-	return who + roughly(m.now.Sub(p.Since)) + " ago"
+	return who + oneUnit(m.now.Sub(p.Since)) + " ago"
 }
 
 // markOf returns an outcome's glyph, in its style.

@@ -127,7 +127,12 @@ func (a Area) Select(y int, focused bool) {
 		return
 	}
 	a.Print(0, y, Accent.Text("▸"))
-	a.Rows(y, 1).Restyle(func(s Style) Style { return s | Selected })
+	a.Rows(y, 1).Restyle(func(s Style) Style {
+		if s == Faint {
+			s = Dim // it would vanish in the highlight
+		}
+		return s | Selected
+	})
 }
 
 // A Box is a border with text set into it.

@@ -10,13 +10,20 @@ type Column struct {
 	Right bool // the title is aligned right
 }
 
-// Columns cuts a into one area for each column, with a space between them. The
+// roomy is the width from which columns stand two spaces apart.
+const roomy = 88
+
+// Columns cuts a into one area for each column, with a gap between them. The
 // area of a dropped column is empty, so that printing to it does nothing.
 func (a Area) Columns(columns []Column) []Area {
-	spare, shares := a.Width()+1, 0
+	gap := 1
+	if a.Width() >= roomy {
+		gap = 2
+	}
+	spare, shares := a.Width()+gap, 0
 	for _, column := range columns {
 		if a.Width() >= column.From {
-			spare -= column.Width + 1
+			spare -= column.Width + gap
 			shares += column.Grow
 		}
 	}
@@ -35,7 +42,7 @@ func (a Area) Columns(columns []Column) []Area {
 			spare, shares = spare-(width-column.Width), shares-column.Grow
 		}
 		areas[i] = a.Sub(x, 0, width, a.Height())
-		x += width + 1
+		x += width + gap
 	}
 	return areas
 }
