@@ -37,6 +37,7 @@ type committer struct {
 	changes   *store.Image // of the batch, until they are encoded
 	committed uint64       // how many batches are durable
 	err       error        // set while the batch is waiting to be retried
+	failedAt  trigger.Instant
 	backoff   time.Duration
 	retryAt   time.Time
 	draining  bool // no fire may start any more
@@ -149,7 +150,9 @@ func (l *Loop) setFault(err error) {
 	l.mu.Lock()
 	now := l.now()
 	if l.fault = err; err == nil {
-		l.store.Excuse("the journal could not be written", now)
+		l.store.Excuse("the journal could not be written", l.commits.failedAt, now)
+	} else if changed {
+		l.commits.failedAt = now
 	}
 	l.mu.Unlock()
 	if !changed {

@@ -150,7 +150,7 @@ func (l *Loop) step() (wake trigger.Instant, stopped bool) {
 	defer l.mu.Unlock()
 	now := l.now()
 	if l.wakeAt != 0 && now.Sub(l.wakeAt) > stall && l.fault == nil {
-		l.store.Excuse("the scheduler was suspended, or the clock jumped", now)
+		l.store.Excuse("the scheduler was suspended, or the clock jumped", l.wakeAt, now)
 	}
 	l.absorb(now)
 	wake = l.doChores(now)

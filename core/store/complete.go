@@ -85,7 +85,8 @@ func (s *Store) finish(e *entry, now trigger.Instant) {
 	}
 }
 
-// fail puts e in error. Repeats are spared: each will succeed or fail by itself.
+// fail puts e in error, which takes the place of its own pause. Repeats are
+// spared: each will succeed or fail by itself.
 func (s *Store) fail(e *entry, run *job.Run, now trigger.Instant) {
 	if e.status != live || e.marks().repeat != nil {
 		return
@@ -94,7 +95,10 @@ func (s *Store) fail(e *entry, run *job.Run, now trigger.Instant) {
 	if run.Reason != "" {
 		e.rare.failure = fmt.Sprintf("run %d: %s", run.ID, run.Reason)
 	}
+	s.setOwnPause(e, nil)
+	s.setExempt(e, false)
 	s.alter(e, func() { e.status = failed })
+	s.refileRepeats()
 	s.announce(event.TriggerChanged, e, now)
 }
 

@@ -2,12 +2,12 @@ package store
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/trigger"
 )
 
@@ -78,66 +78,33 @@ func (s *Store) focus(group, filter string, now trigger.Instant, breathe Breathe
 
 // build adds the entries that were there before l. Those that move meanwhile add themselves.
 func (s *Store) build(l *lens, breathe Breathe) error {
-	add := func(e *entry) {
-		if l.matches(e) {
+	pace := pacer{breathe: breathe}
+	for e := range s.candidates(l) {
+		if e.place != unlinked && l.matches(e) {
 			l.tree.Load(e.item())
 		}
-	}
-	g := s.groups[l.group]
-	switch {
-	case l.group != "" && g == nil:
-		return nil
-	case l.group != "" && g.rows() < s.queue.tree.Len()/16:
-		pace := pacer{breathe: breathe}
-		for _, members := range [...]map[job.Key]*entry{g.triggers, g.byHand} {
-			for _, e := range members {
-				add(e)
-				if err := pace.step(); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	}
-	return sweep(s.source(l), add, breathe)
-}
-
-// source returns the smallest tree that is known to hold all that l matches.
-func (s *Store) source(l *lens) *lens {
-	source := &lens{tree: s.queue.tree}
-	for _, wider := range s.lenses {
-		if wider.built && (wider.group == "" || wider.group == l.group) && strings.Contains(l.filter, wider.filter) &&
-			wider.tree.Len() < source.tree.Len() {
-			source = wider
-		}
-	}
-	return source
-}
-
-// sweep visits what is in source, in order and a stride at a time. An entry
-// that moves meanwhile may be visited twice or not at all.
-func sweep(source *lens, visit func(*entry), breathe Breathe) error {
-	source.builders++
-	defer func() { source.builders-- }()
-	pivot := item{at: -1}
-	for {
-		seen := 0
-		source.tree.Ascend(pivot, func(it item) bool {
-			if seen++; seen <= stride {
-				visit(it.entry)
-				return true
-			}
-			// The pivot is a copy, which stays where it is whatever becomes of the entry.
-			pivot = item{it.at, new(*it.entry)}
-			pivot.entry.job = new(*it.entry.job)
-			return false
-		})
-		if seen <= stride {
-			return nil
-		}
-		if err := breathe(); err != nil {
+		if err := pace.step(); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// candidates yields as few entries as are known to include all that l matches,
+// in order if they are many. The store may change between two steps.
+func (s *Store) candidates(l *lens) iter.Seq[*entry] {
+	source := s.queue.tree
+	for _, wider := range s.lenses {
+		covers := (wider.group == "" || wider.group == l.group) && strings.Contains(l.filter, wider.filter)
+		if wider.built && covers && wider.tree.Len() < source.Len() {
+			source = wider.tree
+		}
+	}
+	if g := cmp.Or(s.groups[l.group], &group{}); l.group != "" && g.rows() < source.Len()/16 {
+		return slices.Values(slices.AppendSeq(slices.Collect(maps.Values(g.triggers)), maps.Values(g.byHand)))
+	}
+	return func(yield func(*entry) bool) {
+		source.Copy().Scan(func(it item) bool { return yield(it.entry) }) // a copy on write
 	}
 }
 

@@ -21,15 +21,15 @@ const (
 )
 
 type excuse struct {
-	until  trigger.Instant
-	reason string
-	full   trigger.Instant // when the pool was last full
+	from, until trigger.Instant
+	reason      string
+	full        trigger.Instant // when the pool was last full
 }
 
-// Excuse says why nothing could fire up to now, for history to tell of the
+// Excuse says why nothing could fire from then to now, for history to tell of the
 // fires that are missed because of it.
-func (s *Store) Excuse(reason string, now trigger.Instant) {
-	s.excuse.until, s.excuse.reason = now, reason
+func (s *Store) Excuse(reason string, from, now trigger.Instant) {
+	s.excuse.from, s.excuse.until, s.excuse.reason = from, now, reason
 }
 
 // ExcuseFullPool is [Store.Excuse] for a lack of workers.
@@ -41,7 +41,7 @@ func (s *Store) whyLate(e *entry) string {
 		return "the trigger was in error"
 	case e.delay == delayedByPause:
 		return "paused"
-	case e.due <= s.excuse.until:
+	case s.excuse.from <= e.due && e.due <= s.excuse.until:
 		return s.excuse.reason
 	case e.delay == delayedByRun:
 		return "the job was still running"
@@ -49,6 +49,8 @@ func (s *Store) whyLate(e *entry) string {
 		return "no free worker"
 	case e.delay == delayedByNodes:
 		return "no node could take it"
+	case e.due <= s.excuse.until:
+		return s.excuse.reason
 	}
 	return "the scheduler fell behind"
 }

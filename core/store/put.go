@@ -34,7 +34,7 @@ func (s *Store) putJob(key job.Key, def *job.Job, now trigger.Instant) *jobEntry
 // redefine swaps j's definition, on which its parked entries' places depend.
 func (s *Store) redefine(j *jobEntry, def *job.Job) {
 	for e := range j.triggers() {
-		if e.acquired || e.place == backlog || e.place == unplaced {
+		if e.acquired && def.Concurrent != j.def.Concurrent || e.place == backlog || e.place == unplaced {
 			s.move(e, s.home(e))
 		}
 	}

@@ -33,18 +33,24 @@ func (s *Store) RunNow(key job.Key, data job.Data, now trigger.Instant) (job.Run
 }
 
 // Pending reports whether a manual run is queued under that ID.
-func (s *Store) Pending(id job.RunID) bool {
-	e := repeatFor(maps.Keys(s.repeats), id)
-	return e != nil && e.due != 0
+func (s *Store) Pending(id job.RunID) bool { return s.pending(id) != nil }
+
+func (s *Store) pending(id job.RunID) *entry {
+	if e := repeatFor(maps.Keys(s.repeats), id); e != nil && e.due != 0 && id != 0 {
+		return e
+	}
+	return nil
 }
 
 // Cancel drops the manual run that is queued under that ID, if there is one.
 func (s *Store) Cancel(id job.RunID, now trigger.Instant) bool {
-	pending := s.Pending(id)
-	if pending {
-		s.retire(repeatFor(maps.Keys(s.repeats), id), now)
+	e := s.pending(id)
+	if e == nil {
+		return false
 	}
-	return pending
+	s.recordMissed(e, s.drop(e, now), "it was cancelled", now)
+	s.advance(e, trigger.Cursor{}, now)
+	return true
 }
 
 func repeatFor(entries iter.Seq[*entry], id job.RunID) *entry {

@@ -24,7 +24,7 @@ func (s *Store) Resume(target job.Target, skip bool, now trigger.Instant) (effec
 		if !isBroad(target) {
 			wasPaused = s.pauseOf(e) != nil
 			s.setOwnPause(e, nil)
-			s.setExempt(e, e.group.pause != nil || e.job.group.jobPause != nil)
+			s.setExempt(e, e.status == live && (e.group.pause != nil || e.job.group.jobPause != nil))
 		}
 		stillPaused := s.pauseOf(e) != nil
 		s.tally(&effect, e, stillPaused, now)

@@ -44,10 +44,15 @@ func (c *sharedDefinitions) trigger(def *trigger.Trigger) *trigger.Trigger {
 	}
 	own := *def
 	own.Key, own.Job, own.Data = "", "", maps.Clone(own.Data)
-	if own.Priority != nil {
-		own.Priority = new(*own.Priority)
-	}
+	own.Priority, own.Delay = clone(own.Priority), clone(own.Delay)
 	return remember(c.triggers, def.Schedule, &own)
+}
+
+func clone[T any](p *T) *T {
+	if p == nil {
+		return nil
+	}
+	return new(*p)
 }
 
 func remember[K comparable, V any](cache map[K]V, key K, value V) V {

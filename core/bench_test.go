@@ -1,0 +1,126 @@
+package core_test
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+// These benchmarks are for inputs that are unlike those of the comparison in bench/.
+
+// A shape makes the i-th job and trigger of a schedule.
+type shape func(i int) (job.Key, trigger.Trigger)
+
+var zones = []string{"UTC", "Europe/Berlin", "America/New_York", "Asia/Kathmandu", "Australia/Lord_Howe", "America/Santiago", "Africa/Cairo"}
+
+func cronIn(zone, format string, args ...any) trigger.Schedule {
+	location, err := trigger.LoadZone(zone)
+	check(err)
+	return trigger.MustCron(fmt.Sprintf(format, args...), location)
+}
+
+func numbered(groups, i int) job.Key { return job.Key(fmt.Sprintf("g%d/j%d", i%groups, i)) }
+
+var shapes = []struct {
+	name string
+	shape
+}{
+	{"hourly", func(i int) (job.Key, trigger.Trigger) { return numbered(10, i), every(3600) }},
+	{"distinct-expressions", func(i int) (job.Key, trigger.Trigger) {
+		return numbered(10, i), trigger.Trigger{Schedule: cronIn("UTC", "%d %d %d,%d * * ?", i%60, i/60%60, i/3600%24, i/86400%24)}
+	}},
+	{"many-zones", func(i int) (job.Key, trigger.Trigger) {
+		return numbered(10, i), trigger.Trigger{Schedule: cronIn(zones[i%len(zones)], "%d %d * * *", i%60, i/60%24)}
+	}},
+	{"10000-triggers-a-job", func(i int) (job.Key, trigger.Trigger) {
+		t := every(3600)
+		t.Key = numbered(10, i)
+		return numbered(1, i/10_000), t
+	}},
+	{"10000-groups", func(i int) (job.Key, trigger.Trigger) { return numbered(10_000, i), every(3600) }},
+}
+
+// A loaded scheduler is started, on a clock that can be moved on.
+type loaded struct {
+	*core.Scheduler
+	skew, left atomic.Int64
+	done       chan struct{}
+}
+
+func load(shape shape, n int) *loaded {
+	l := &loaded{done: make(chan struct{}, 1)}
+	l.Scheduler = core.New(core.Options{Workers: core.Unlimited, Now: func() time.Time { return time.Now().Add(time.Duration(l.skew.Load())) }})
+	l.Register("count", func(context.Context, job.Execution) error {
+		if l.left.Add(-1) == 0 {
+			l.done <- struct{}{}
+		}
+		return nil
+	})
+	for i := range n {
+		key, t := shape(i)
+		check(l.Ensure(context.Background(), job.Job{Key: key, Func: "count"}, t))
+	}
+	return l
+}
+
+func forEachShape(b *testing.B, run func(b *testing.B, shape shape, n int)) {
+	for _, s := range shapes {
+		for _, n := range []int{10_000, 100_000} {
+			b.Run(fmt.Sprintf("%s/%d", s.name, n), func(b *testing.B) {
+				run(b, s.shape, n)
+				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*n), "ns/trigger")
+			})
+		}
+	}
+}
+
+func BenchmarkLoad(b *testing.B) {
+	forEachShape(b, func(b *testing.B, shape shape, n int) {
+		for b.Loop() {
+			runtime.KeepAlive(load(shape, n))
+		}
+	})
+}
+
+func BenchmarkFireAfterAYearsDowntime(b *testing.B) {
+	forEachShape(b, func(b *testing.B, shape shape, n int) {
+		l := load(shape, n)
+		for b.Loop() {
+			check(l.Standby(b.Context()))
+			l.skew.Add(int64(365 * 24 * time.Hour))
+			l.left.Store(int64(n))
+			check(l.Start(b.Context()))
+			<-l.done
+		}
+		check(l.Shutdown(b.Context()))
+	})
+}
+
+func BenchmarkForecast(b *testing.B) {
+	forEachShape(b, func(b *testing.B, shape shape, n int) {
+		l := load(shape, n)
+		for b.Loop() {
+			_, err := l.Forecast(b.Context(), core.Span{}, n)
+			check(err)
+		}
+	})
+}
+
+func BenchmarkNewFilter(b *testing.B) {
+	for _, n := range []int{10_000, 100_000, 1_000_000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			l := load(shapes[0].shape, n)
+			for i := 0; b.Loop(); i++ {
+				_, err := l.Snapshot(b.Context(), core.View{Filter: fmt.Sprint(i % 10), Rows: core.Window{Limit: 50}})
+				check(err)
+			}
+		})
+	}
+}

@@ -1,0 +1,77 @@
+package journal_test
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/journal"
+)
+
+func commit(t *testing.T, m *journal.Memory, output int, runs ...job.Run) {
+	t.Helper()
+	b := journal.Batch{Runs: runs}
+	if output > 0 {
+		b.Outputs = map[job.RunID]*job.Output{runs[0].ID: {Head: make([]byte, output), Total: int64(output)}}
+	}
+	if err := m.Commit(t.Context(), &b); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func ids(t *testing.T, m *journal.Memory, q journal.Query) (ids []job.RunID) {
+	t.Helper()
+	runs, err := m.History(t.Context(), q)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, run := range runs {
+		ids = append(ids, run.ID)
+	}
+	return ids
+}
+
+func TestMemoryQueries(t *testing.T) {
+	var m journal.Memory
+	commit(t, &m, 0,
+		job.Run{ID: 1, Job: "a/x", Trigger: "a/x", Outcome: job.Running},
+		job.Run{ID: 5, Job: "b/x", Trigger: "a/t", Outcome: job.OK},
+		job.Run{ID: 3, Job: "y", Trigger: "y", Outcome: job.Missed},
+		job.Run{ID: 1, Job: "a/x", Trigger: "a/x", Outcome: job.Failed},
+	)
+	for want, q := range map[string]journal.Query{
+		"[5 3 1]": {}, "[5 3]": {Limit: 2}, "[3 1]": {Before: 5}, "[]": {ID: 4}, "[3]": {Group: job.DefaultGroup},
+		"[5 1]": {Name: "x"}, "[5]": {Trigger: "a/t"}, "[1]": {Job: "a/x", Outcomes: []job.Outcome{job.Failed}},
+	} {
+		if got := fmt.Sprint(ids(t, &m, q)); got != want {
+			t.Errorf("%+v gives %s, want %s", q, got, want)
+		}
+	}
+}
+
+func TestMemoryIsBoundedAndKeepsTheRare(t *testing.T) {
+	var m journal.Memory
+	commit(t, &m, 10, job.Run{ID: 1, Job: "rare", Outcome: job.OK})
+	commit(t, &m, 0, job.Run{ID: 2, Job: "busy", Outcome: job.Running})
+	const last = 100_000
+	for id := job.RunID(3); id <= last; id++ {
+		output := 0
+		if id > last-1000 {
+			output = job.OutputHead
+		}
+		commit(t, &m, output, job.Run{ID: id, Job: "busy", Outcome: job.OK})
+	}
+	kept := ids(t, &m, journal.Query{Limit: last})
+	if n := len(kept); n < 4096 || n > 20_000 || kept[0] != last || kept[n-2] != 2 || kept[n-1] != 1 {
+		t.Errorf("%d runs are kept, from %v", n, kept[n-3:])
+	}
+	for id, want := range map[job.RunID]int64{1: 10, last - 999: 0, last: job.OutputHead} {
+		if output, err := m.Output(t.Context(), id); err != nil || output.Total != want {
+			t.Errorf("run %d: %v, want %d bytes of output", id, err, want)
+		}
+	}
+	if _, err := m.Output(t.Context(), 3); !errors.Is(err, journal.ErrNoRun) {
+		t.Errorf("a pruned run: %v", err)
+	}
+}

@@ -1,0 +1,140 @@
+package store
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core/event"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+// tester is what testing.T and rapid.T share.
+type tester interface {
+	Helper()
+	Fatalf(format string, args ...any)
+}
+
+var epoch = trigger.InstantOf(time.Date(2030, 1, 7, 0, 0, 0, 0, time.UTC)) // a Monday
+
+func second(n int) trigger.Instant { return epoch.Add(time.Duration(n) * time.Second) }
+
+func anywhere(*job.Job) (string, bool) { return "", true }
+
+func atOnce() error { return nil }
+
+// A rig is a store with a clock and the journal's part played by maps.
+type rig struct {
+	*Store
+	t       tester
+	now     trigger.Instant
+	saved   *Image
+	history map[job.RunID]job.Run
+}
+
+func newRig(t tester) *rig {
+	r := &rig{t: t, now: epoch, saved: NewImage(), history: map[job.RunID]job.Run{}}
+	r.restart()
+	return r
+}
+
+func (r *rig) must(err error) {
+	r.t.Helper()
+	if err != nil {
+		r.t.Fatalf("%v", err)
+	}
+}
+
+func overlay[K comparable, V any](saved, changed map[K]*V) {
+	for key, value := range changed {
+		if saved[key] = value; value == nil {
+			delete(saved, key)
+		}
+	}
+}
+
+func (r *rig) save() {
+	runs, changed := r.Drain(nil)
+	for _, run := range runs {
+		r.history[run.ID] = run
+	}
+	if changed != nil {
+		overlay(r.saved.Jobs, changed.Jobs)
+		overlay(r.saved.Health, changed.Health)
+		overlay(r.saved.Triggers, changed.Triggers)
+		overlay(r.saved.Progress, changed.Progress)
+		overlay(r.saved.Calendars, changed.Calendars)
+		overlay(r.saved.Pauses, changed.Pauses)
+		overlay(r.saved.Notes, changed.Notes)
+		overlay(r.saved.Counters, changed.Counters)
+	}
+}
+
+// runs returns history, oldest first.
+func (r *rig) runs() (runs []job.Run) {
+	r.save()
+	for _, run := range r.history {
+		runs = append(runs, run)
+	}
+	slices.SortFunc(runs, func(a, b job.Run) int { return int(a.ID - b.ID) })
+	return runs
+}
+
+// restart replaces the store by one restored from what was saved, and returns the adopted fires.
+func (r *rig) restart() (adopted []*trigger.Fire) {
+	var runs []job.Run
+	if r.Store != nil {
+		runs = r.runs()
+	}
+	s, err := Restore(r.saved, new(event.Bus), r.now)
+	r.must(err)
+	r.Store = s
+	for _, run := range runs {
+		if run.Outcome == job.Running {
+			adopted = append(adopted, s.Adopt(&run))
+		}
+	}
+	return adopted
+}
+
+// fireDue fires up to n triggers that are due.
+func (r *rig) fireDue(n int) []*trigger.Fire {
+	r.Release(r.now)
+	r.Acquire(r.now, r.now, n)
+	return r.Fire(r.now, anywhere, nil)
+}
+
+func (r *rig) end(fire *trigger.Fire, outcome job.Outcome, then job.Instruction) {
+	run := fire.Run()
+	run.Outcome, run.Finished = outcome, r.now.Time()
+	r.Complete(fire, &run, then, nil, r.now)
+}
+
+func (r *rig) rows(q Query) []Row {
+	rows, _, _, err := r.Rows(q, r.now, atOnce)
+	r.must(err)
+	return rows
+}
+
+// waiting returns the queue as the model has it: the waiting triggers that have
+// a next fire time, in order. Those behind another of their job are parked.
+func (s *Store) waiting() (queue []*entry) {
+	s.queue.tree.Scan(func(it item) bool {
+		if e := it.entry; (e.place == queued || e.place == backlog) && s.state(e) == trigger.Waiting {
+			queue = append(queue, e)
+		}
+		return true
+	})
+	// Only the backlog is out of order: merge it in, and leave the tree's order to speak for itself.
+	for i, e := range queue {
+		for ; e.place == backlog && i > 0 && modelOrder(e, queue[i-1]) < 0; i-- {
+			queue[i-1], queue[i] = e, queue[i-1]
+		}
+	}
+	return queue
+}
+
+func modelOrder(a, b *entry) int {
+	return cmp.Or(cmp.Compare(a.due, b.due), cmp.Compare(b.def.EffectivePriority(), a.def.EffectivePriority()), a.key.Compare(b.key))
+}

@@ -1,0 +1,105 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+func rowKeys(rows []Row) string {
+	keys := make([]string, len(rows))
+	for i, row := range rows {
+		keys[i] = string(row.Trigger)
+	}
+	return strings.Join(keys, " ")
+}
+
+func TestRows(t *testing.T) {
+	r := newRig(t)
+	for i, key := range []job.Key{"p/first", "a/One", "b/two", "a/three", "b/four", "five"} {
+		r.add(key, time.Duration(i+1)*time.Minute)
+	}
+	r.must(r.Apply(&Change{Definitions: Definitions{Jobs: []job.Job{{Key: "a/manual"}}}}, r.now))
+	_, err := r.Pause(job.Target{Group: "p"}, 0, r.now)
+	r.must(err)
+	for want, q := range map[string]Query{
+		"a/One b/two a/three b/four five p/first a/manual": {Limit: 99},
+		"b/two a/three":          {Offset: 1, Limit: 2},
+		"p/first a/manual":       {Offset: 99, Limit: 2},
+		"a/three b/four five":    {Limit: 3, Follow: "b/four", FollowAt: 1},
+		"a/One b/two":            {Limit: 2, Follow: "a/One", FollowAt: 1},
+		"a/One a/three a/manual": {Group: "a", Limit: 99, Follow: "five"},
+		"a/One b/two b/four":     {Filter: "O", Limit: 99},
+		"a/One":                  {Group: "a", Filter: "on", Limit: 99},
+		"":                       {Group: "nope", Limit: 99},
+	} {
+		if got := rowKeys(r.rows(q)); got != want {
+			t.Errorf("%+v gives %q, want %q", q, got, want)
+		}
+	}
+}
+
+func TestAFilterIsBuiltRightWhileTheQueueMoves(t *testing.T) {
+	r := newRig(t)
+	for i := range 20 * stride {
+		r.add(job.Key(fmt.Sprintf("g%d/job%d", i%40, i)), time.Duration(1+i%7)*time.Second)
+	}
+	fireSome := func() error {
+		r.now = r.now.Add(300 * time.Millisecond)
+		for _, fire := range r.fireDue(700) {
+			r.end(fire, job.OK, job.Proceed)
+		}
+		return nil
+	}
+	_, _, _, err := r.Rows(Query{Filter: "job1", Limit: 1}, r.now, func() error { return context.Canceled })
+	if !errors.Is(err, context.Canceled) {
+		t.Fatalf("a cancelled look returned %v", err)
+	}
+	for _, q := range []Query{{Filter: "job1"}, {Filter: "job12"}, {Group: "g3"}} {
+		_, _, total, err := r.Rows(q, r.now, fireSome)
+		r.must(err)
+		r.check(total > 0, "nothing matches %+v", q)
+	}
+	r.checkInvariants()
+	if r.Trim(r.now.Add(time.Minute)); len(r.lenses) > 0 {
+		t.Error("lenses outlive their viewers")
+	}
+}
+
+func TestFind(t *testing.T) {
+	r := newRig(t)
+	r.add("a/x", time.Hour)
+	r.add("x", time.Hour)
+	r.must(r.Apply(&Change{Definitions: Definitions{
+		Jobs: []job.Job{{Key: "b/y"}}, Triggers: []trigger.Trigger{{Key: "c/t", Job: "b/y", Schedule: trigger.Every(time.Hour)}},
+	}}, r.now))
+	for typed, want := range map[string][]Match{
+		"x": {{"x", "x"}, {"a/x", "a/x"}}, "DEFAULT/x": {{"x", "x"}}, "y": {{Job: "b/y"}}, "t": {{"b/y", "c/t"}}, "z": nil,
+	} {
+		if got := r.Find(typed); !slices.Equal(got, want) {
+			t.Errorf("%q finds %v, want %v", typed, got, want)
+		}
+	}
+}
+
+func TestOneJobWithManyTriggersFiresThemInOrder(t *testing.T) {
+	r := newRig(t)
+	change := Change{Definitions: Definitions{Jobs: []job.Job{{Key: "j"}}}}
+	for i := range 3 * maxParked {
+		change.Triggers = append(change.Triggers, trigger.Trigger{Key: job.Key(fmt.Sprintf("t%05d", i)), Job: "j", Schedule: trigger.Every(time.Hour)})
+	}
+	r.must(r.Apply(&change, r.now))
+	r.now = second(3600)
+	for _, def := range change.Triggers {
+		fires := r.fireDue(10)
+		r.check(len(fires) == 1 && fires[0].Trigger == def.Key, "%d fires in place of one of %s", len(fires), def.Key)
+		r.end(fires[0], job.OK, job.Proceed)
+	}
+}
