@@ -62,7 +62,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		"*/0 * * * *":                   "minute: the step",
 		"1,,2 * * * *":                  "minute: a value is missing",
 		"0 24 * * *":                    "hour: 24",
-		"0 0 1,L * *":                   "day of month: L and W cannot be part of a list",
+		"0 0 1,L * *":                   "day of month: a list cannot hold L or W",
 		"0 0 * JLY *":                   `month: "JLY" is neither a number nor a name such as FEB`,
 		"0 0 * * 8":                     "day of week: 8 is not between 0 and 7",
 		"0 0 0 ? * 0":                   "day of week: 0 is not between 1 and 7",

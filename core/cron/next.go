@@ -70,8 +70,8 @@ func (e *Expr) search(from int64) int64 {
 func (e *Expr) CountUnix(after, through int64) int64 {
 	var n int64
 	for from, to := max(after+1, 0), min(through, never-1)+1; from < to; {
-		first := e.search(from)
-		if first >= to || first == never {
+		first, ok := e.NextUnix(from - 1)
+		if !ok || first >= to {
 			break
 		}
 		span := wall.SpanAt(e.zone, first)

@@ -169,7 +169,7 @@ func (p *parser) parseMonthdays(text string) (rule dayRule, err error) {
 	rule = dayRule{kind: beforeLastDay, workday: workday}
 	switch offset, fromLast := strings.CutPrefix(day, "L-"); {
 	case strings.Contains(text, ","):
-		err = errors.New("L and W cannot be part of a list")
+		err = errors.New("a list cannot hold L or W")
 	case day == "L":
 	case fromLast:
 		var ok bool
@@ -197,7 +197,7 @@ func (p *parser) parseWeekdays(f *field, text string) (rule dayRule, err error) 
 		err = p.parseSet(f, text, &rule.days)
 		return dayRule{kind: onWeekdays, days: rule.days >> f.min}, err
 	case strings.Contains(text, ","):
-		return rule, f.blame(errors.New("L and # cannot be part of a list"))
+		return rule, f.blame(errors.New("a list cannot hold L or #"))
 	case numbered:
 		n, ok := number(nth)
 		if !ok || n < 1 || n > 5 {

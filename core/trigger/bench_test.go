@@ -63,3 +63,11 @@ func BenchmarkValidate(b *testing.B) {
 		}
 	})
 }
+
+// The search gives up only after the most stretches that it may jump.
+func BenchmarkBeginWithEverySlotExcluded(b *testing.B) {
+	s := series(b, &Trigger{Schedule: MustCron("0 * * * * ?", time.UTC)}, CalendarSpec{Cron: "0 * * * * ?"})
+	for b.Loop() {
+		s.Begin(after(0))
+	}
+}

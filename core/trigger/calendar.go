@@ -58,13 +58,16 @@ func (d Date) exists() bool {
 }
 
 func parseDate(text string) (Date, error) {
+	t, err := human.ParseDate(text)
+	if err == nil {
+		return Date{t.Year(), t.Month(), t.Day()}, nil
+	}
 	for _, layout := range []string{"1-2", "--01-02", "Jan 2", "January 2", "2 Jan", "2 January"} {
 		if t, err := time.Parse(layout, strings.TrimSpace(text)); err == nil {
 			return Date{Month: t.Month(), Day: t.Day()}, nil
 		}
 	}
-	t, err := human.ParseDate(text)
-	return Date{t.Year(), t.Month(), t.Day()}, err
+	return Date{}, err
 }
 
 // Validate reports the first thing wrong with c. The error wraps [job.ErrInvalid]

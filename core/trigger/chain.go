@@ -132,9 +132,9 @@ func (c Chain) excludes(at Instant) bool {
 
 // includedUntil returns the first excluded instant from from on, or else bound.
 func (c Chain) includedUntil(from, bound Instant) Instant {
-	for from < bound {
+	for c.layers != nil && from < bound {
 		excluded, until := c.stretch(from)
-		if excluded || until == from {
+		if excluded {
 			return from
 		}
 		from = until

@@ -12,14 +12,19 @@ import (
 // and so is the same on every machine and after every restart. Jitter is spread
 // over less time where it would otherwise reach the following slot, the trigger's
 // end or a time that its calendar excludes.
-func (s Series) Due(c Cursor) Instant {
-	if s.Trigger.Jitter == 0 || c.Slot == 0 {
-		return c.Slot
+func (s Series) Due(c Cursor) Instant { return s.due(c.Origin, c.Slot) }
+
+func (s Series) due(origin, slot Instant) Instant {
+	if s.Trigger.Jitter == 0 {
+		return slot
 	}
-	return s.jittered(c.Origin, c.Slot)
+	return s.jittered(origin, slot)
 }
 
 func (s Series) jittered(origin, slot Instant) Instant {
+	if slot == 0 {
+		return 0
+	}
 	t := s.Trigger
 	bound := min(slot.Add(t.Jitter), t.Schedule.first(origin, slot+1))
 	if !t.End.IsZero() {

@@ -3,6 +3,7 @@ package trigger
 import (
 	"cmp"
 	"math"
+	"time"
 
 	"github.com/belfry-scheduler/belfry/core/job"
 )
@@ -39,46 +40,53 @@ type Series struct {
 
 // Begin returns the cursor of a trigger that is added now. Earlier slots are not
 // owed, unless the Start, or the time given to [At], is within the misfire threshold.
-func (s Series) Begin(now Instant) Cursor {
-	t := s.Trigger
-	c := Cursor{Origin: now, Times: int32(t.Times)}
-	if t.Delay != nil {
-		c.Origin = now.Add(*t.Delay)
-	} else if !t.Start.IsZero() {
-		c.Origin = InstantOf(t.Start)
-	}
-	switch schedule := t.Schedule.(type) {
-	case interval:
-		if !t.hasStart() {
-			c.Origin = schedule.first(now, now+1)
-		}
-	case once:
-		c.Origin = cmp.Or(schedule.at, max(now, c.Origin))
-	}
-	if now.Sub(c.Origin) <= t.threshold() {
+func (s Series) Begin(now Instant) (c Cursor) {
+	c.Origin, c.Times = s.Trigger.origin(now), int32(s.Trigger.Times)
+	if now.Sub(c.Origin) <= s.Trigger.threshold() {
 		now = c.Origin
 	}
-	return s.Seek(c, now)
+	c.Slot = s.seek(&c, now)
+	return c
+}
+
+// origin returns where the slots of a trigger that is added now count from.
+func (t *Trigger) origin(now Instant) Instant {
+	start := now
+	if t.Delay != nil {
+		start = now.Add(*t.Delay)
+	} else if !t.Start.IsZero() {
+		start = InstantOf(t.Start)
+	} else if d, ok := t.Schedule.(interval); ok {
+		return now.Add(time.Duration(d))
+	}
+	if shot, ok := t.Schedule.(once); ok {
+		return cmp.Or(shot.at, max(now, start))
+	}
+	return start
 }
 
 // Seek moves the cursor, either way, to the first included slot that is at or
 // after from and after c.Previous. It can revive a cursor that a calendar ended.
 func (s Series) Seek(c Cursor, from Instant) Cursor {
+	c.Slot = s.seek(&c, from)
+	return c
+}
+
+func (s Series) seek(c *Cursor, from Instant) Instant {
 	from = max(from, c.Origin, c.Previous+1)
 	if _, ok := s.Trigger.Schedule.(period); ok && from == c.Origin && !s.Trigger.hasStart() {
 		// The moment of adding is no slot. It is the origin all the same, so that
 		// months from the 31st do not settle on the 28th.
 		from++
 	}
-	c.Slot = s.slot(c.Origin, from, s.limit(c))
-	return c
+	return s.slot(c.Origin, from, s.limit(c))
 }
 
 // limit returns the latest instant that a slot may have.
-func (s Series) limit(c Cursor) Instant {
+func (s Series) limit(c *Cursor) Instant {
 	limit := horizon - 1
-	if end := s.Trigger.End; !end.IsZero() {
-		limit = InstantOf(end)
+	if !s.Trigger.End.IsZero() {
+		limit = InstantOf(s.Trigger.End)
 	}
 	if c.Times == 0 {
 		return limit
@@ -114,9 +122,8 @@ func (s Series) slot(origin, from, limit Instant) Instant {
 }
 
 // pass moves the cursor beyond a slot.
-func (s Series) pass(c Cursor, slot Instant) Cursor {
+func (s Series) pass(c *Cursor, slot Instant) {
 	c.Previous, c.Slot = slot, s.slot(c.Origin, slot+1, s.limit(c))
-	return c
 }
 
 // MovedByCalendar reports whether a calendar excludes a slot, from now on, that
@@ -125,6 +132,6 @@ func (s Series) MovedByCalendar(c Cursor, now Instant) bool {
 	if s.Calendars.layers == nil {
 		return false
 	}
-	slot := Series{Trigger: s.Trigger}.Seek(c, now).Slot
+	slot := Series{Trigger: s.Trigger}.seek(&c, now)
 	return slot != 0 && (c.Slot == 0 || slot < c.Slot) && s.Calendars.excludes(slot)
 }

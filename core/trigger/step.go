@@ -18,23 +18,23 @@ type Step struct {
 
 // Step fires the cursor's slot at now: by the misfire policy if that is too late,
 // and otherwise as on time, even if the slot is not yet due.
-func (s Series) Step(c Cursor, now Instant) Step {
+func (s Series) Step(c Cursor, now Instant) (step Step) {
+	step.Slot, step.Next = c.Slot, c
 	if c.Slot == 0 {
-		return Step{Next: c}
+		return step
 	}
-	next := c
-	next.countFire()
-	next = s.pass(next, c.Slot)
+	step.Next.countFire()
+	s.pass(&step.Next, c.Slot)
 
 	// Lateness counts from the jittered time, so that jitter causes no misfire.
-	late := now.Sub(s.Due(c))
-	overtaken := next.Slot != 0 && late >= next.Slot.Sub(c.Slot) && s.Due(next) <= now
+	late, next := now.Sub(s.due(c.Origin, c.Slot)), step.Next.Slot
+	overtaken := next != 0 && late >= next.Sub(c.Slot) && s.due(c.Origin, next) <= now
 	if overtaken || late > s.Trigger.threshold() {
 		if policy := s.Trigger.policy(); policy != CatchUp {
 			return s.misfire(c, now, policy)
 		}
 	}
-	return Step{Slot: c.Slot, Next: next}
+	return step
 }
 
 func (s Series) misfire(c Cursor, now Instant, policy Misfire) Step {
@@ -42,18 +42,18 @@ func (s Series) misfire(c Cursor, now Instant, policy Misfire) Step {
 	if policy == Skip {
 		return step
 	}
-	latest, next := step.Next.Previous, step.Next
+	latest := step.Next.Previous
 	if policy != FireOnce {
-		next = s.restart(c, now, policy)
+		step.Next = s.restart(c, now, policy)
 	}
 	if end := InstantOf(s.Trigger.End); (end == 0 || now <= end) && !s.Calendars.excludes(now) {
-		next.countFire()
 		step.Slot = latest
+		step.Next.countFire()
 		if step.Missed--; step.Missed == 0 {
 			step.FirstMissed = 0
 		}
 	}
-	step.Next = s.pass(next, next.Previous)
+	s.pass(&step.Next, step.Next.Previous)
 	return step
 }
 
@@ -75,19 +75,15 @@ func (s Series) Drop(c Cursor, now Instant) Step {
 	if c.Slot == 0 || s.Due(c) > now {
 		return Step{Next: c}
 	}
-	latest := c
-	latest.Slot = s.latest(c, min(now, s.limit(c)))
-	if s.Due(latest) > now {
+	latest := s.latest(c, min(now, s.limit(&c)))
+	if s.due(c.Origin, latest) > now {
 		// Jitter stops short of the following slot, so all before this one are due.
-		latest.Slot = s.latest(c, latest.Slot-1)
+		latest = s.latest(c, latest-1)
 	}
-	missed, capped := s.count(c, latest.Slot)
-	return Step{
-		Missed:      int(min(missed, math.MaxInt)),
-		FirstMissed: c.Slot,
-		Capped:      capped || missed > math.MaxInt,
-		Next:        s.pass(c, latest.Slot),
-	}
+	missed, capped := s.count(c, latest)
+	step := Step{Missed: int(min(missed, math.MaxInt)), FirstMissed: c.Slot, Capped: capped || missed > math.MaxInt, Next: c}
+	s.pass(&step.Next, latest)
+	return step
 }
 
 // SkipNext drops the next slot, whether or not it is due.
@@ -95,7 +91,9 @@ func (s Series) SkipNext(c Cursor) Step {
 	if c.Slot == 0 {
 		return Step{Next: c}
 	}
-	return Step{Missed: 1, FirstMissed: c.Slot, Next: s.pass(c, c.Slot)}
+	step := Step{Missed: 1, FirstMissed: c.Slot, Next: c}
+	s.pass(&step.Next, c.Slot)
+	return step
 }
 
 // latest returns the last included slot from c.Slot to through. Schedules only
@@ -121,7 +119,7 @@ func (s Series) latest(c Cursor, through Instant) Instant {
 // stops once it has passed both of these.
 const (
 	countedSlots     = 1000
-	countedStretches = 400 // a year of days
+	countedStretches = 64 // more than a year of working weeks
 )
 
 // count returns the number of included slots from c.Slot to through.
@@ -130,8 +128,8 @@ func (s Series) count(c Cursor, through Instant) (n int64, capped bool) {
 		if n > countedSlots && stretches > countedStretches {
 			return n, true
 		}
-		_, until := s.Calendars.stretch(slot)
-		n += s.Trigger.Schedule.count(c.Origin, slot, min(until-1, through))
+		until := s.Calendars.includedUntil(slot+1, through+1)
+		n += s.Trigger.Schedule.count(c.Origin, slot, until-1)
 		slot = s.slot(c.Origin, until, through)
 	}
 	return n, false

@@ -29,10 +29,10 @@ func TestInTakesTheFirstPassAndTheEndOfAGap(t *testing.T) {
 
 func TestLoadZone(t *testing.T) {
 	for name, want := range map[string]string{
-		"america/new_york": "America/New_York", " EUROPE/BERLIN ": "Europe/Berlin", "utc": "UTC", "us/eastern": "US/Eastern",
+		"america/new_york": "America/New_York", "EUROPE/BERLIN": "Europe/Berlin", "utc": "UTC", "us/eastern": "US/Eastern",
 		"etc/utc": "Etc/UTC", "GMT+8": "+08:00", "-0330": "-03:30", "UTC-00:30": "-00:30",
 	} {
-		zone, err := LoadZone(name)
+		zone, err := LoadZone(name + " ")
 		if again, _ := LoadZone(want); err != nil || zone.String() != want || again != zone {
 			t.Errorf("%q: got %v, %v; want the shared %s", name, zone, err, want)
 		}
