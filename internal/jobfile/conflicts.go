@@ -18,19 +18,13 @@ func Conflicts(files []*File) error {
 	for _, f := range files {
 		calendars.add(f.Calendars)
 	}
-	names := slices.Sorted(maps.Keys(calendars))
-	for _, name := range names {
+	for _, name := range calendars.names() {
 		if _, err := trigger.NewChain(name, calendars.find); err != nil {
 			problems = append(problems, model.Problemf(calendars[name].Source, "%v", err))
 		}
 	}
 	for _, f := range files {
-		for i := 0; i < len(f.Triggers) && len(problems) < model.MaxProblems; i++ {
-			if t := &f.Triggers[i]; t.Calendar != "" && calendars[t.Calendar] == nil {
-				problems = append(problems, model.Problemf(t.Source,
-					"no file defines calendar %q%s", t.Calendar, model.DidYouMean(t.Calendar, names)))
-			}
-		}
+		problems = append(problems, calendars.missingFrom(f, "no file defines")...)
 	}
 	if len(problems) == 0 {
 		return nil
@@ -41,6 +35,16 @@ func Conflicts(files []*File) error {
 
 type calendarSet map[string]*trigger.Calendar
 
+// calendarsAround returns those of the draft and of the files read before it.
+func calendarsAround(d *model.Draft) calendarSet {
+	calendars := calendarSet{}
+	for _, other := range d.Options.Others {
+		calendars.add(other.Calendars)
+	}
+	calendars.add(d.Calendars)
+	return calendars
+}
+
 func (s calendarSet) add(calendars []trigger.Calendar) {
 	for i := range calendars {
 		s[calendars[i].Name] = &calendars[i]
@@ -50,6 +54,21 @@ func (s calendarSet) add(calendars []trigger.Calendar) {
 func (s calendarSet) find(name string) (*trigger.Calendar, bool) {
 	c, ok := s[name]
 	return c, ok
+}
+
+func (s calendarSet) names() []string { return slices.Sorted(maps.Keys(s)) }
+
+// missingFrom reports the triggers of f whose calendar is not in the set.
+func (s calendarSet) missingFrom(f *File, nobodyDefines string) Problems {
+	var problems Problems
+	names := s.names()
+	for i := 0; i < len(f.Triggers) && len(problems) < model.MaxProblems; i++ {
+		if t := &f.Triggers[i]; t.Calendar != "" && s[t.Calendar] == nil {
+			problems = append(problems, model.Problemf(t.Source,
+				"%s calendar %q%s", nobodyDefines, t.Calendar, model.DidYouMean(t.Calendar, names)))
+		}
+	}
+	return problems
 }
 
 // duplicates finds what the files define more than once.

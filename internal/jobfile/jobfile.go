@@ -89,10 +89,11 @@ func Parse(path string, data []byte, opts Options) (*File, error) {
 	case QuartzXML:
 		quartzxml.Read(d, data)
 	}
-	for _, p := range duplicates([]*File{&d.File}) {
-		d.Errorf(p.Line, "%s", p.Cause)
-	}
+	d.Report(duplicates([]*File{&d.File}))
 	if len(d.Errors) > 0 {
+		if format == TOML { // a refused file does not reach Conflicts
+			d.Report(calendarsAround(d).missingFrom(&d.File, "no file so far defines"))
+		}
 		d.Errors.Sort()
 		return nil, d.Errors
 	}

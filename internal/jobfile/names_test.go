@@ -115,7 +115,7 @@ func TestCrontabsDoNotCollide(t *testing.T) {
 	var files []*jobfile.File
 	var others []core.Definitions
 	var keys []string
-	for _, path := range []string{"/etc/crontab", "/etc/cron.d/shop", "/home/ann/crontab", "/old/ann/crontab", "night.cron", "-"} {
+	for _, path := range []string{"/etc/crontab", "/etc/cron.d/shop", "/home/ann/crontab", "/old/ann/crontab", "night.CRON", "-"} {
 		f := parse(t, path, "@daily root backup", jobfile.Options{System: true, Others: others})
 		files, others, keys = append(files, f), append(others, f.Definitions), slices.Concat(keys, keysOf(f))
 	}

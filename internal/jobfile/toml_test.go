@@ -160,9 +160,12 @@ run = "unclosed
 every = [
   "1h",
 ]
+calendar = "absent"
+description = “curly”
 `
 	wantProblems(t, refusal(t, "jobs.toml", text, jobfile.Options{}),
-		`:1: unknown key "colour"`, ":4: not valid TOML", ":5: timeout", ":7: not valid TOML", ":12: not valid TOML", ":13: every must be text")
+		`:1: unknown key "colour"`, ":4: not valid TOML", ":5: timeout", ":7: not valid TOML", ":12: not valid TOML", ":13: every must be text",
+		`:13: …calendar "absent"`, ":17: …curly quote")
 }
 
 func TestLargeTablesFindRepeatedKeys(t *testing.T) {

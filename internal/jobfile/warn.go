@@ -14,19 +14,15 @@ func warn(d *model.Draft) {
 	if now.IsZero() {
 		return
 	}
-	calendars := calendarSet{}
-	for _, other := range d.Options.Others {
-		calendars.add(other.Calendars)
-	}
-	calendars.add(d.Calendars)
+	calendars := calendarsAround(d)
 	chains := map[string]trigger.Chain{}
-	for name := range calendars {
-		chains[name], _ = trigger.NewChain(name, calendars.find) // Conflicts reports a faulty one
-	}
 
 	pitfalls := map[trigger.Schedule][]string{}
 	for i := range d.Triggers {
 		t := &d.Triggers[i]
+		if _, known := chains[t.Calendar]; !known {
+			chains[t.Calendar], _ = trigger.NewChain(t.Calendar, calendars.find) // Conflicts reports a faulty one
+		}
 		switch {
 		case len(t.Upcoming(now, trigger.Chain{}, 1)) == 0:
 			d.Warnf(t.Source.Line, "trigger %s is already past: it will not fire", t.Key)

@@ -66,7 +66,8 @@ var unescapePercent = strings.NewReplacer(`\\`, `\\`, `\%`, "%", "%", "\n")
 // or at the + of date +%F.
 func looksCutShort(command string) bool {
 	s := scanner{text: command}
-	for s.next() != "" {
+	for token := s.next(); token != "" && !s.unclosed; {
+		token = s.next()
 	}
 	return s.unclosed || strings.HasSuffix(command, "+")
 }

@@ -164,7 +164,7 @@ func groupOf(d *model.Draft) string {
 		return old.Jobs[0].Key.Group()
 	}
 	name := filepath.Base(d.Path)
-	if kind := filepath.Ext(name); tableTypes[kind] {
+	if kind := filepath.Ext(name); tableTypes[strings.ToLower(kind)] {
 		name = strings.TrimSuffix(name, kind)
 	}
 	name = cmp.Or(readable(name), "crontab")

@@ -35,7 +35,7 @@ func cutSchedule(line string) (expr, rest string, err error) {
 		return first, rest, nil
 	case first == "export":
 		return "", "", errors.New(`a crontab sets variables without "export"`)
-	case first == "" || !strings.ContainsRune(numericCharacters, rune(first[0])):
+	case first == "" || !isNumericField(first[:1]) || first[0] == '/' && !isNumericField(first):
 		return "", "", errors.New("neither an entry (five time fields and a command) nor NAME=value; a job file's name ends in .toml")
 	}
 	parts := [len(fields)]string{first}
@@ -51,10 +51,8 @@ func cutSchedule(line string) (expr, rest string, err error) {
 	return expr, rest, nil
 }
 
-const numericCharacters = "0123456789*?~/,-"
-
 func isNumericField(text string) bool {
-	return text != "" && strings.Trim(text, numericCharacters) == ""
+	return text != "" && strings.Trim(text, "0123456789*?~/,-") == ""
 }
 
 // pickRandom replaces each a~b with one value, and each a~b/step with a range

@@ -58,6 +58,13 @@ func (d *Draft) Errorf(line int, format string, args ...any) {
 	}
 }
 
+// Report records faults that were found outside the reader.
+func (d *Draft) Report(problems Problems) {
+	for _, p := range problems {
+		d.Errorf(p.Line, "%s", p.Cause)
+	}
+}
+
 // Full reports whether there are so many errors that reading should stop.
 func (d *Draft) Full() bool { return len(d.Errors) >= MaxProblems }
 

@@ -65,7 +65,7 @@ func parseTime(text string) (time.Time, error) { return human.ParseTime(text, ti
 // javaZones are the most used of the three-letter IDs that only Java knows.
 var javaZones = map[string]string{
 	"AET": "Australia/Sydney", "BET": "America/Sao_Paulo", "CST": "America/Chicago", "CTT": "Asia/Shanghai",
-	"ECT": "Europe/Paris", "IST": "Asia/Kolkata", "JST": "Asia/Tokyo", "PST": "America/Los_Angeles",
+	"NST": "Pacific/Auckland", "IST": "Asia/Kolkata", "JST": "Asia/Tokyo", "PST": "America/Los_Angeles",
 }
 
 func loadZone(id string) (*time.Location, error) { return trigger.LoadZone(cmp.Or(javaZones[id], id)) }

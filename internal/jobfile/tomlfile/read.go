@@ -33,7 +33,9 @@ func Read(d *model.Draft, data []byte) {
 
 	if r.expect(calendars, tomltree.Table) {
 		for _, n := range calendars.Children {
-			r.calendar(n, zone)
+			if !d.Full() {
+				r.calendar(n, zone)
+			}
 		}
 	}
 	d.Expect(len(jobs), len(jobs))
@@ -67,7 +69,7 @@ func (r *reader) job(table *tomltree.Node, fileZone zone, fileAlerts []job.Alert
 	}
 	j.Retries, _ = s.number("retries", 0)
 	if own := s.get("notify"); own == nil || own.Kind != tomltree.Bool || own.Text != "false" {
-		j.Notify = slices.Concat(fileAlerts, r.alerts(own))
+		j.Notify = append(slices.Clip(fileAlerts), r.alerts(own)...)
 	}
 	if j.Func == "" && table.Child("run") == nil && table.Child("http") == nil {
 		s.lacks("something to do: run or http")

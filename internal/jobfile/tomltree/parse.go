@@ -5,6 +5,7 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
@@ -186,8 +187,10 @@ func (b *builder) recover(fault *unstable.ParserError) {
 	switch cause := quotedCharacter.ReplaceAllString(fault.Message, ""); {
 	case strings.Contains(cause, "nested more than"):
 		b.draft.Errorf(b.lineAt(at), tooDeep, model.MaxDepth)
+	case at < len(b.text) && b.text[at] >= utf8.RuneSelf && !strings.Contains(cause, "UTF-8"):
+		b.draft.Errorf(b.lineAt(at), "not valid TOML: a character outside quotes is not plain ASCII; look for a curly quote or a no-break space")
 	case !isHeader && unquotedText.MatchString(cause):
-		b.draft.Errorf(b.lineAt(at), `not valid TOML: a value that is not a number, a date, true or false needs plain quotes, as in every = "5m"`)
+		b.draft.Errorf(b.lineAt(at), `not valid TOML: a value that is not a number, a date, true or false needs quotes, as in every = "5m"`)
 	default:
 		b.draft.Errorf(b.lineAt(at), "not valid TOML: %s", cause)
 	}
