@@ -111,6 +111,13 @@ func TestEditOfScheduleAndArgumentsKeepsTheKey(t *testing.T) {
 	wantSame(t, after["5 5 * * * nice curl c"], keys["0 1 * * * curl a"])
 }
 
+func TestEditOfProgramKeepsTheKeyOfAPausedEntryOnly(t *testing.T) {
+	before := crontab(t, "@daily dump", "@daily prune", "@daily sweep")
+	before.Triggers[1].Paused, before.Triggers[2].Paused = true, true
+	after, _ := keysByLine(t, []string{"@daily dump2", "@daily prune2", "@hourly report"}, before)
+	wantSame(t, keysOf(after), []string{"jobs/dump2", "jobs/prune", "jobs/report"})
+}
+
 func TestCrontabsDoNotCollide(t *testing.T) {
 	var files []*jobfile.File
 	var others []core.Definitions

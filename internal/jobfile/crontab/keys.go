@@ -19,6 +19,7 @@ type entry struct {
 	traits
 	name   string
 	number int // of its line
+	paused bool
 }
 
 type traits struct {
@@ -66,6 +67,7 @@ func newEntry(j *job.Job, t *trigger.Trigger) *entry {
 		traits: traits{programOf(c.Line), spec.Cron, spec.TZ, c.Line, c.Stdin, c.User, j.Description},
 		name:   j.Key.Name(),
 		number: j.Source.Line,
+		paused: t.Paused,
 	}
 }
 
@@ -104,6 +106,24 @@ func inheritNames(entries, previous []*entry) {
 		}
 		entries = slices.DeleteFunc(entries, func(e *entry) bool { return e.name != "" })
 		previous = slices.DeleteFunc(previous, func(old *entry) bool { return handed[old.name] })
+	}
+	keepPaused(entries, previous)
+}
+
+// keepPaused goes through the entries that resemble nothing. One that stands in
+// the place of a paused entry, with its schedule, is that entry with its program
+// edited. It keeps the old name, which no longer fits, so that it does not start.
+func keepPaused(entries, previous []*entry) {
+	paused := map[int]*entry{}
+	for _, old := range previous {
+		if old.paused {
+			paused[old.number] = old
+		}
+	}
+	for _, e := range entries {
+		if old := paused[e.number]; old != nil && old.schedule == e.schedule {
+			e.name = old.name
+		}
 	}
 }
 

@@ -48,8 +48,8 @@ type Options struct {
 	Now time.Time `json:"-"`
 	// Lint adds the costlier warnings, about what is legal but often a mistake.
 	Lint bool `json:"-"`
-	// Previous is what the same file last defined. It lets an edited crontab
-	// entry keep its key.
+	// Previous is what the same file last defined, with each trigger's present
+	// pause. It lets an edited crontab entry keep its key.
 	Previous *core.Definitions `json:"-"`
 	// Others is what the files loaded with this one define. Quartz XML finds its
 	// calendars there, and a crontab avoids the groups of other crontabs.
