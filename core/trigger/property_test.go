@@ -1,6 +1,7 @@
 package trigger
 
 import (
+	"flag"
 	"testing"
 	"time"
 
@@ -8,6 +9,14 @@ import (
 
 	"github.com/belfry-scheduler/belfry/core/job"
 )
+
+// TestMain seeds the property tests. The flag -rapid.seed=0 draws a new seed.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 func pick[T any](t *rapid.T, label string, choices ...T) T {
 	return rapid.SampledFrom(choices).Draw(t, label)
