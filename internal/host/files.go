@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/belfry-scheduler/belfry/core"
-	"github.com/belfry-scheduler/belfry/internal/human"
 	"github.com/belfry-scheduler/belfry/internal/jobfile"
 )
 
@@ -207,9 +206,4 @@ func (s *fileSet) paths() []string {
 		paths[i] = f.Path
 	}
 	return paths
-}
-
-func (s *fileSet) noteLeftOut(path string, jobs int) {
-	s.logger.Warn("file left out, so its jobs stop", FileKey, path, "jobs", jobs)
-	s.leftOut = append(s.leftOut, fmt.Sprintf("%s was left out: %s stopped", human.Clean(path), human.Count(jobs, "job")))
 }

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/internal/human"
 	"github.com/belfry-scheduler/belfry/internal/jobfile"
 )
@@ -44,11 +46,29 @@ func (s *fileSet) load(ctx context.Context, due []*file, dropped []string) error
 		}
 		a.applyEach(ctx, optional)
 	}
-	gone := byFile(all, dropped)
-	for _, path := range dropped {
-		s.noteLeftOut(path, len(gone[path].Jobs))
+	if len(dropped) > 0 {
+		a.reportLeftOut(byFile(all, dropped))
 	}
 	return nil
+}
+
+// reportLeftOut counts the jobs of each dropped file that no other file has taken up.
+func (a *attempt) reportLeftOut(dropped map[string]*core.Definitions) {
+	goesOn := map[job.Key]bool{}
+	for _, defs := range a.stored {
+		for i := range defs.Jobs {
+			goesOn[defs.Jobs[i].Key.Canonical()] = true
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(dropped)) {
+		stopped := len(slices.DeleteFunc(dropped[path].Jobs, func(j job.Job) bool { return goesOn[j.Key] }))
+		if stopped == 0 {
+			a.set.logger.Info("file left out", FileKey, path)
+			continue
+		}
+		a.set.logger.Warn("file left out, so its jobs stop", FileKey, path, "jobs", stopped)
+		a.set.leftOut = append(a.set.leftOut, fmt.Sprintf("%s was left out: %s stopped", human.Clean(path), human.Count(stopped, "job")))
+	}
 }
 
 // read returns a reading for each file, and notes which version of it that was.
