@@ -2,11 +2,9 @@ package store
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,26 +13,19 @@ import (
 
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/trigger"
+	"github.com/belfry-scheduler/belfry/internal/rows"
 )
 
 // TestStoreConformance replays traces that were recorded from Quartz's RAMJobStore.
 // A step is an operation, its result, the entries that it changed and the queue after it.
 func TestStoreConformance(t *testing.T) {
-	file, err := os.Open("testdata/store.jsonl")
-	if err != nil {
-		t.Fatal(err)
+	type trace struct {
+		ID    int
+		Base  time.Time
+		Tags  []string
+		Steps [][4]string
 	}
-	defer file.Close()
-	traces := 0
-	for decoder := json.NewDecoder(file); decoder.More(); traces++ {
-		var trace struct {
-			ID    int
-			Base  time.Time
-			Steps [][4]string
-		}
-		if err := decoder.Decode(&trace); err != nil {
-			t.Fatal(err)
-		}
+	for _, trace := range rows.Read[trace](t, "testdata/store.jsonl") {
 		t.Run(strconv.Itoa(trace.ID), func(t *testing.T) {
 			p := player{rig: newRig(t), base: trigger.InstantOf(trace.Base)}
 			p.now = p.base.Add(-time.Hour)
@@ -47,9 +38,6 @@ func TestStoreConformance(t *testing.T) {
 				p.checkInvariants()
 			}
 		})
-	}
-	if traces == 0 {
-		t.Fatal("no traces")
 	}
 }
 

@@ -176,8 +176,9 @@ func (p *plan) planTrigger(def *trigger.Trigger, existing Existing) (step trigge
 
 	step.cursor = series.Begin(p.now)
 	// A slot that the trigger fired under its old definition must not fire again.
-	if old != nil && old.cursor.Previous != 0 && old.cursor.Previous <= p.now {
-		if step.cursor.Previous = old.cursor.Previous; step.cursor.Slot != 0 && step.cursor.Slot <= step.cursor.Previous {
+	if old != nil && old.cursor.Previous != 0 {
+		step.cursor.Previous = min(old.cursor.Previous, p.now) // a skipped slot may lie ahead
+		if step.cursor.Slot != 0 && step.cursor.Slot <= step.cursor.Previous {
 			step.cursor = series.Seek(step.cursor, step.cursor.Slot)
 		}
 	}
