@@ -28,6 +28,7 @@ type serveFlags struct {
 	logLevel  slog.Level
 	grace     *time.Duration
 	queues    []string
+	lease     *time.Duration
 	node      string
 }
 
@@ -54,6 +55,7 @@ firing and waits for running jobs; --grace or a second signal interrupts them.`,
 	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "the least `level` to log: debug, info, warn or error")
 	flags.Var(optional(&f.grace, human.ParseDuration), "grace", "on a stop, interrupt the jobs that still run after this `duration` (default: wait for them)")
 	flags.StringArrayVar(&f.queues, "queue", nil, "in a cluster, also run the jobs pinned to this `queue`; repeats")
+	flags.Var(optional(&f.lease, human.ParseDuration), "lease", "in a cluster, how long the others wait for this node's runs once it falls silent, as a `duration` (default 9s)")
 	flags.StringVar(&f.node, "node", "", "this node's `name` in history (default: the host's; in a cluster, a unique one)")
 	choices(cmd, "log-format", "text", "json")
 	choices(cmd, "log-level", "debug", "info", "warn", "error")
@@ -75,6 +77,10 @@ func (a *app) serveConfig(f *serveFlags) (host.Config, error) {
 		return config, usagef("a scheduler cannot be --read-only; give that to the console or a command")
 	case len(f.queues) > 0 && !a.state.IsCluster():
 		return config, usagef("--queue is for a cluster, whose --state is a postgres:// URL")
+	case f.lease != nil && !a.state.IsCluster():
+		return config, usagef("--lease is for a cluster, whose --state is a postgres:// URL")
+	case f.lease != nil:
+		config.Lease = *f.lease
 	}
 	var err error
 	config.Files, err = f.files.toRun()

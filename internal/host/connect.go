@@ -52,7 +52,7 @@ type Access struct {
 func Connect(ctx context.Context, state State, access Access) (Conn, error) {
 	switch {
 	case state.IsCluster():
-		return nil, errors.ErrUnsupported
+		return connectCluster(ctx, state, access)
 	case state == Memory:
 		return nil, fmt.Errorf("%w to reach in another process's memory: give the scheduler a folder as its --state", ErrNoState)
 	}

@@ -3,11 +3,11 @@ package host
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"net"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -36,9 +36,10 @@ type Config struct {
 	Files []FileSpec
 	// Workers overrides what the files say. Zero is no limit.
 	Workers *int
-	// Node and Queues describe this process to a cluster.
+	// Node, Queues and Lease describe this process to a cluster.
 	Node   string
 	Queues []string
+	Lease  time.Duration
 	Logger *slog.Logger
 }
 
@@ -86,7 +87,7 @@ func Open(ctx context.Context, config Config) (_ *Host, err error) {
 	h.Scheduler = scheduler
 	h.Register(job.ShellFunc, runner.Run)
 	h.Register(job.HTTPFunc, httpjob.Run)
-	if err := h.files.open(ctx, scheduler); err != nil {
+	if err := h.files.open(ctx, fileTarget(scheduler)); err != nil {
 		return nil, err
 	}
 
@@ -105,7 +106,7 @@ func Open(ctx context.Context, config Config) (_ *Host, err error) {
 func openScheduler(ctx context.Context, config Config, opts core.Options) (Scheduler, error) {
 	switch {
 	case config.State.IsCluster():
-		return nil, errors.ErrUnsupported
+		return joinCluster(ctx, config, opts)
 	case config.State == Memory:
 		return core.New(opts), nil
 	}

@@ -1,0 +1,179 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/journal"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+func runOutlivesLeader(f fixture) {
+	release := make(chan struct{})
+	var starts atomic.Int32
+	leader := f.join(Options{}, nil)
+	follower := f.join(Options{}, funcs{"long": func(_ context.Context, x job.Execution) error {
+		starts.Add(1)
+		_, _ = x.Write([]byte("begun\n"))
+		<-release
+		return errors.New("its own reason")
+	}})
+	first := f.launch(leader, job.Job{Key: "long"})
+	f.awaitOutput(leader, first)
+	f.check(leader.Shutdown(f.Context()))
+
+	second := f.launch(follower, job.Job{Key: "long"})
+	f.awaitOutput(follower, first)
+	if runs := f.history(follower, journal.Query{}); len(runs) != 1 || starts.Load() != 1 {
+		f.Errorf("the new leader did not keep the job blocked: %+v", runs)
+	}
+	close(release)
+	if run := f.awaitEnd(follower, first); run.Outcome != job.Failed || run.Reason != "its own reason" {
+		f.Errorf("got %+v", run)
+	}
+	f.awaitEnd(follower, second)
+}
+
+func deposedCommitsNothing(f fixture) {
+	n := f.join(Options{}, nil)
+	// A term that, like a frozen one, has not looked at the database since.
+	old, err := openTerm(f.Context(), n.journal, n.mail, &n.opts, n.term.Load().epoch)
+	f.check(err)
+	defer old.close()
+	f.depose(n)
+	if err := old.Schedule(f.Context(), job.Job{Key: "stale"}, every(time.Hour)); !errors.Is(err, errDeposed) {
+		f.Errorf("got %v", err)
+	}
+	// A call that meets the fence is made again, of the next leader.
+	f.check(n.Schedule(f.Context(), job.Job{Key: "fresh"}, every(time.Hour)))
+	defs, err := n.Export(f.Context())
+	if f.check(err); len(defs.Jobs) != 1 || defs.Jobs[0].Key != "fresh" {
+		f.Errorf("got %+v", defs.Jobs)
+	}
+}
+
+func frozenInCommit(f fixture) {
+	db := f.connect(ClientOptions{Create: true}).journal.Pool()
+	frozen, err := db.Begin(f.Context())
+	f.check(err)
+	_, err = frozen.Exec(f.Context(), `SET idle_in_transaction_session_timeout = 0; SELECT FROM leader FOR SHARE`)
+	f.check(err)
+	f.join(Options{}, nil)
+	if frozen.Commit(f.Context()) == nil {
+		f.Error("the frozen leader's commit went through after the election")
+	}
+}
+
+func deliveredTwice(f fixture) {
+	var starts atomic.Int32
+	n := f.join(Options{}, funcs{"once": func(ctx context.Context, x job.Execution) error {
+		starts.Add(1)
+		return untilCancelled(ctx, x)
+	}})
+	_, err := n.db.Exec(f.Context(), `CREATE TABLE copies (LIKE river_job);
+		CREATE FUNCTION copy() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO copies SELECT NEW.*; RETURN NEW; END';
+		CREATE TRIGGER copy AFTER INSERT ON river_job FOR EACH ROW EXECUTE FUNCTION copy()`)
+	f.check(err)
+	f.awaitOutput(n, f.launch(n, job.Job{Key: "once"}))
+	var again int64
+	f.check(n.db.QueryRow(f.Context(), `INSERT INTO river_job (args, kind, queue, max_attempts)
+		SELECT args, kind, queue, max_attempts FROM copies RETURNING id`).Scan(&again))
+	f.eventually("River has delivered the copy, and it is cleared away", func() (gone bool) {
+		f.check(n.db.QueryRow(f.Context(), `SELECT NOT EXISTS (SELECT FROM river_job WHERE id = $1)`, again).Scan(&gone))
+		return gone
+	})
+	if starts.Load() != 1 {
+		f.Errorf("it started %d times", starts.Load())
+	}
+}
+
+func neverDelivered(f fixture) {
+	var starts log[job.Origin]
+	count := funcs{"a": func(_ context.Context, x job.Execution) error { starts.add(x.Origin); return nil }}
+	deaf := f.join(Options{}, count)
+	f.check(deaf.worker.river.Stop(f.Context()))
+	id := f.launch(deaf, job.Job{Key: "a"})
+	f.eventually("it is sent", func() bool { return f.status(deaf).Busy == 1 })
+	other := f.join(Options{}, count)
+	f.check(deaf.Shutdown(f.Context()))
+	if run := f.awaitEnd(other, id); run.Outcome != job.Interrupted || !strings.Contains(run.Reason, "never started") {
+		f.Errorf("got %+v", run)
+	}
+	f.eventually("it runs elsewhere", func() bool { return slices.Equal(starts.all(), []job.Origin{job.Recovery}) })
+}
+
+// cutOff has a node's renewals hang, as they do when the network fails.
+func cutOff(f fixture) {
+	var steps log[string]
+	leader := f.join(Options{}, nil)
+	cut := f.join(Options{Name: "cut"}, funcs{"a": func(ctx context.Context, x job.Execution) error {
+		defer steps.add("stopped")
+		return untilCancelled(ctx, x)
+	}})
+	id := f.launch(leader, job.Job{Key: "a", Recover: true})
+	f.awaitOutput(leader, id)
+	leader.Register("a", func(context.Context, job.Execution) error { steps.add("recovered"); return nil })
+
+	hold, err := leader.db.Begin(f.Context())
+	f.check(err)
+	defer hold.Rollback(f.Context()) //nolint:errcheck // it only locks
+	_, err = hold.Exec(f.Context(), `SET idle_in_transaction_session_timeout = 0; SELECT FROM nodes WHERE name = 'cut' FOR UPDATE`)
+	f.check(err)
+	f.eventually("the run stops", func() bool { return len(steps.all()) > 0 })
+	cut.Register("a", func(context.Context, job.Execution) error { steps.add("recovered"); return nil })
+	f.check(hold.Rollback(f.Context()))
+
+	if run := f.awaitEnd(leader, id); run.Outcome != job.Interrupted {
+		f.Errorf("got %+v", run)
+	}
+	f.eventually("it is recovered, and the node is back", func() bool {
+		return slices.Equal(steps.all(), []string{"stopped", "recovered"}) && len(f.status(leader).Nodes) == 2
+	})
+}
+
+func skewedClocks(f fixture) {
+	const period = 50 * time.Millisecond
+	var slots log[time.Time]
+	var leaderSkew atomic.Int64
+	join := func(skew time.Duration) *Node {
+		return f.join(Options{Now: func() time.Time { return time.Now().Add(skew) }}, funcs{"tick": func(_ context.Context, x job.Execution) error {
+			if time.Now().Add(time.Duration(leaderSkew.Load())).Before(x.Scheduled) {
+				f.Errorf("the run for %v started early", x.Scheduled)
+			}
+			slots.add(x.Scheduled)
+			return nil
+		}})
+	}
+	more := func() {
+		n := len(slots.all())
+		f.eventually("it goes on firing", func() bool { return len(slots.all()) > n+10 })
+	}
+	leaderSkew.Store(int64(time.Second))
+	ahead, behind := join(time.Second), join(-time.Second)
+	f.check(ahead.Schedule(f.Context(), job.Job{Key: "tick"}, trigger.Trigger{Schedule: trigger.Every(period), Misfire: trigger.CatchUp}))
+	more()
+	f.check(ahead.Shutdown(f.Context()))
+	leaderSkew.Store(int64(-time.Second))
+	more()
+	ahead = join(time.Second)
+	leaderSkew.Store(int64(time.Second))
+	f.check(behind.Shutdown(f.Context()))
+	more()
+
+	all := slots.all()
+	for i := 1; i < len(all); i++ {
+		if gap := all[i].Sub(all[i-1]); gap != period {
+			f.Errorf("slot %d follows the one before by %v", i, gap)
+		}
+	}
+	for _, run := range f.history(ahead, journal.Query{}) {
+		if run.Late < 0 {
+			f.Errorf("history shows an early start: %+v", run)
+		}
+	}
+}

@@ -1,0 +1,133 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/riverqueue/river"
+
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/journal"
+	"github.com/belfry-scheduler/belfry/core/journal/postgres"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+var errDeposed = errors.New("another node has taken the lead")
+
+// A fence is the journal of one term. It commits only while that term's epoch
+// is the latest, and sends the fires to their nodes in the same transaction.
+type fence struct {
+	*postgres.Journal
+	term *term
+	ctx  context.Context // done once nothing more may be committed
+	shut context.CancelFunc
+
+	unfinished int          // the runs that Load found
+	failures   atomic.Int64 // of commits, which may have gone through all the same
+	inDoubt    atomic.Bool  // the last commit was one of those
+	lastSent   time.Time
+}
+
+// Load implements [journal.Journal].
+func (f *fence) Load(ctx context.Context) (*journal.Batch, error) {
+	b, err := f.Journal.Load(ctx)
+	if err == nil {
+		f.unfinished = len(b.Runs)
+	}
+	return b, err
+}
+
+// Close implements [journal.Journal]. The connections outlast the term.
+func (f *fence) Close() error {
+	f.shut()
+	return nil
+}
+
+// closeIfInDoubt keeps a stopping scheduler from recording as never started the
+// fires of a commit that may have reached their nodes.
+func (f *fence) closeIfInDoubt() {
+	if f.inDoubt.Load() {
+		f.shut()
+	}
+}
+
+// Commit implements [journal.Journal].
+func (f *fence) Commit(_ context.Context, b *journal.Batch) error {
+	if f.ctx.Err() != nil {
+		return errDeposed
+	}
+	var statements pgx.Batch
+	// The lock makes a challenger wait for this commit, and then see it.
+	statements.Queue(`SELECT FROM leader WHERE epoch = $1 FOR SHARE`, f.term.epoch).QueryRow(func(row pgx.Row) error {
+		if err := row.Scan(); !errors.Is(err, pgx.ErrNoRows) {
+			return err
+		}
+		return errDeposed
+	})
+	queueEnded(&statements, b.Runs)
+	parcels, err := f.pack(&statements, b.Fires)
+	if err != nil {
+		return err
+	}
+	err = f.CommitWith(f.ctx, b, func(tx pgx.Tx) error {
+		if err := tx.SendBatch(f.ctx, &statements).Close(); err != nil || len(parcels) == 0 {
+			return err
+		}
+		return f.send(tx, parcels)
+	})
+	if errors.Is(err, errDeposed) {
+		f.term.depose()
+		return err
+	}
+	if f.inDoubt.Store(err != nil); err != nil {
+		f.failures.Add(1)
+	}
+	return err
+}
+
+func queueEnded(statements *pgx.Batch, runs []job.Run) {
+	var ids []int64
+	for i := range runs {
+		if outcome := runs[i].Outcome; outcome != job.Running && outcome != job.Missed {
+			ids = append(ids, int64(runs[i].ID))
+		}
+	}
+	if len(ids) > 0 {
+		statements.Queue(`DELETE FROM tasks WHERE id = ANY ($1)`, ids)
+	}
+}
+
+// pack queues the fires' tasks, and returns a parcel for each of their nodes.
+func (f *fence) pack(statements *pgx.Batch, fires []*trigger.Fire) (parcels []river.InsertManyParams, _ error) {
+	byNode := map[string][]*trigger.Fire{}
+	for _, fire := range fires {
+		byNode[fire.Node] = append(byNode[fire.Node], fire)
+	}
+	for name, fires := range byNode {
+		m := f.term.dispatcher.get(name)
+		ids := make([]int64, len(fires))
+		for i, fire := range fires {
+			ids[i] = int64(fire.ID)
+		}
+		body, err := json.Marshal(fires)
+		if err != nil {
+			return nil, err
+		}
+		statements.Queue(`INSERT INTO tasks (id, node) SELECT unnest($1::bigint[]), $2 ON CONFLICT DO NOTHING`, ids, m.lease)
+		parcels = append(parcels, river.InsertManyParams{Args: parcel{m.lease, body}, InsertOpts: &river.InsertOpts{Queue: m.address}})
+	}
+	return parcels, nil
+}
+
+// send keeps its distance from the last time: River drops a notification that
+// follows another within the cooldown, and the node would wait for its next poll.
+func (f *fence) send(tx pgx.Tx, parcels []river.InsertManyParams) error {
+	time.Sleep(time.Until(f.lastSent.Add(river.FetchCooldownMin)))
+	_, err := f.term.node.worker.river.InsertManyFastTx(f.ctx, tx, parcels)
+	f.lastSent = time.Now()
+	return err
+}

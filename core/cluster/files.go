@@ -1,0 +1,130 @@
+package cluster
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/job"
+)
+
+// A File is a job file as one node has it.
+type File struct {
+	Path string
+	// Local keeps the file's jobs on this host, as befits a crontab. They run only
+	// on nodes that have the file, and their groups are named "group@host".
+	Local bool `json:",omitzero"`
+	// Note is stored with the file, for the program that loads it.
+	Note        string           `json:",omitzero"`
+	Definitions core.Definitions `json:",omitzero"`
+}
+
+// A StoredFile is a file as the cluster remembers it.
+type StoredFile struct {
+	File
+	// Owner is the name of the node that loaded it or, if it was given none, of its host.
+	Owner string
+	// InUse says that a running node has it.
+	InUse bool
+}
+
+// SetFiles says which files this node has. They replace those that it had
+// before, also in an earlier process of the same name or, with no name, on the
+// same host. The files of other nodes stay.
+//
+// The cluster's schedule is the union of all nodes' files. Where two define the
+// same key they count as versions of one file, and the version that the cluster
+// saw last applies. A version that no running node has had for a minute gives
+// way to one that some node has. So during a rolling deploy, a job goes only
+// once no node defines it, and an old node that restarts changes nothing.
+func (n *Node) SetFiles(ctx context.Context, files []File) error {
+	r := loadRequest{Owner: n.owner(), Address: n.mail.address}
+	var queues []string
+	for _, f := range files {
+		o := offer{File: f, Owner: r.Owner, Host: n.opts.Host, Boot: n.opts.Boot, Zone: localZone()}
+		if err := o.stamp(); err != nil {
+			return err
+		}
+		if r.Offers = append(r.Offers, o); f.Local {
+			queues = append(queues, o.source())
+		}
+	}
+	if _, err := loadFiles(ctx, n.read, r); err != nil {
+		return err
+	}
+	n.mu.Lock()
+	n.localQueues = queues
+	n.mu.Unlock()
+	n.publish()
+	return nil
+}
+
+func (n *Node) owner() string { return cmp.Or(n.opts.Name, n.opts.Host) }
+
+// OwnFiles returns the files that [Node.SetFiles] would replace.
+func (n *Node) OwnFiles(ctx context.Context) ([]StoredFile, error) {
+	return listFiles(ctx, n.read, n.owner())
+}
+
+// Files lists the files of all nodes, without their definitions.
+func (l *link) Files(ctx context.Context) ([]StoredFile, error) { return listFiles(ctx, l.read, "") }
+
+// Forget removes the files of an owner that no running node has, with the jobs
+// that only they define, and returns their paths. It is for a node that has
+// gone for good.
+func (l *link) Forget(ctx context.Context, owner string) ([]string, error) {
+	return forgetFiles(ctx, l.write, owner)
+}
+
+// An offer is one owner's version of a file.
+type offer struct {
+	File
+	Owner, Host, Boot string
+	Zone              string // what the file means by the local one
+	Version           string
+	Rank              int      // higher for a version that was first seen later
+	Holders           []string // the addresses of the nodes that have loaded it
+}
+
+// stamp sets the version, which is the same for a copy of the file in another folder.
+func (o *offer) stamp() error {
+	content, err := json.Marshal(o.Definitions)
+	if err != nil {
+		return err
+	}
+	if folder := filepath.Dir(o.Path); len(folder) > 1 {
+		quoted, _ := json.Marshal(folder) // a string always marshals
+		content = bytes.ReplaceAll(content, quoted[:len(quoted)-1], nil)
+	}
+	o.Version = digest(fmt.Append(content, o.key("-"), " ", o.Zone))
+	return nil
+}
+
+func digest(content []byte) string {
+	sum := sha256.Sum256(content)
+	return fmt.Sprintf("%x", sum[:16])
+}
+
+// note names the note that holds the offer's definitions.
+func (o *offer) note() string { return "cluster/file/" + digest([]byte(o.Owner+"\x00"+o.Path)) }
+
+// source is the file's name in the schedule and, if it is local, its queue's.
+func (o *offer) source() string {
+	if o.Local {
+		return o.Host + ":" + o.Path
+	}
+	return o.Path
+}
+
+// key returns what a key in the file is called in the cluster.
+func (o *offer) key(key job.Key) job.Key {
+	if o.Local {
+		return job.NewKey(key.Group()+"@"+o.Host, key.Name())
+	}
+	return key.Canonical()
+}

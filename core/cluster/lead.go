@@ -1,0 +1,194 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core"
+)
+
+// standbyNote is set while the cluster is in standby, which so outlasts a leader.
+const standbyNote = "cluster/standby"
+
+// campaign leads whenever the lead is vacant, until ctx is done.
+func (n *Node) campaign(ctx context.Context, l *lease, vacancy bell) {
+	for lastFault := ""; ; {
+		select {
+		case <-vacancy:
+		case <-ctx.Done():
+			return
+		}
+		err := n.lead(ctx, l)
+		if err == nil || errors.Is(err, errNotTaken) || ctx.Err() != nil {
+			continue
+		}
+		if err.Error() != lastFault {
+			lastFault = err.Error()
+			n.opts.Logger.Error("the node cannot take the lead", "error", err)
+		}
+		sleep(ctx, 2*beat) // another node may do better
+	}
+}
+
+// lead wins an election and serves its term.
+func (n *Node) lead(ctx context.Context, l *lease) error {
+	epoch, err := elect(ctx, n.db, l.id, n.mail.address)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		// If this fails, so does the lease, or else the node stands again.
+		_, _ = n.db.Exec(ctx, `UPDATE leader SET node = NULL, address = NULL WHERE epoch = $1`, epoch)
+	}()
+	t, err := openTerm(ctx, n.journal, n.mail, &n.opts, epoch)
+	if err != nil {
+		return err
+	}
+	t.node = n
+	n.listeners.attach(t)
+	defer n.listeners.attach(nil)
+	defer t.close()
+	defer context.AfterFunc(ctx, t.end)()
+	if err := t.oversee(); err != nil {
+		return err
+	}
+	n.opts.Logger.Info("this node leads the cluster", "node", n.name, "epoch", epoch)
+	n.term.Store(t)
+	defer n.term.Store(nil)
+	t.run()
+	if ctx.Err() == nil {
+		n.opts.Logger.Warn("another node has taken the lead", "node", n.name)
+	}
+	return nil
+}
+
+// run does the leader's chores until the term ends. What fails is done again a beat later.
+func (t *term) run() {
+	var chores sync.WaitGroup
+	defer chores.Wait()
+	chores.Go(func() {
+		for {
+			select {
+			case <-t.dispatcher.hinted:
+				_ = t.dispatcher.collectHinted(t.ctx)
+			case <-t.ctx.Done():
+				return
+			}
+		}
+	})
+	chores.Go(func() {
+		for sleep(t.ctx, time.Second) {
+			_ = t.tidy()
+			t.files.lapse(t, time.Now())
+		}
+	})
+	for sleep(t.ctx, beat) {
+		notice := ""
+		if err := t.oversee(); err != nil && t.ctx.Err() == nil {
+			notice = "the leader cannot reach the database, so nothing fires"
+		}
+		t.SetNotice("database", notice)
+	}
+}
+
+// oversee finds out who is there and what has ended.
+func (t *term) oversee() error {
+	if err := t.confirm(t.ctx); err != nil {
+		return err
+	}
+	// A database that has just started gives the nodes time to come back with their results.
+	_, err := t.db.Exec(t.ctx, `DELETE FROM nodes WHERE renewed + lease < now() AND pg_postmaster_start_time() + $1::interval < now()`, 4*beat)
+	if err == nil {
+		err = t.muster(t.ctx)
+	}
+	if err == nil {
+		t.dispatcher.repeatKills(t.ctx)
+		err = t.dispatcher.collectAll(t.ctx)
+	}
+	return err
+}
+
+// muster brings the roster up to date, and the scheduler's mode and notices with it.
+func (t *term) muster(ctx context.Context) error {
+	if t.node == nil {
+		return nil
+	}
+	t.mustering.Lock()
+	defer t.mustering.Unlock()
+	members, err := readMembers(ctx, t.db)
+	if err != nil {
+		return err
+	}
+	standby := t.Note(standbyNote) != ""
+	taking := t.dispatcher.update(members, !standby)
+	t.dispatcher.reporter.Wake()
+
+	notices := t.dispatcher.notices()
+	for _, text := range t.notices {
+		if !slices.Contains(notices, text) {
+			t.SetNotice(text, "")
+		}
+	}
+	for _, text := range notices {
+		t.SetNotice(text, text)
+	}
+	t.notices = notices
+
+	// Only a scheduler that has started adopts runs.
+	if !t.started && (taking || standby || t.fence.unfinished > 0) {
+		if err := t.Scheduler.Start(ctx); err != nil {
+			return err
+		}
+		t.started = true
+	}
+	if standby {
+		return t.Scheduler.Standby(ctx)
+	}
+	return nil
+}
+
+// tidy clears away what River has delivered, and what was meant for processes that are gone.
+func (t *term) tidy() error {
+	_, err := t.db.Exec(t.ctx, `
+		DELETE FROM river_job WHERE id IN (
+			SELECT id FROM river_job WHERE finalized_at IS NOT NULL OR created_at < now() - interval '1 minute' FOR UPDATE SKIP LOCKED);
+		DELETE FROM river_queue WHERE updated_at < now() - interval '1 day';
+		DELETE FROM messages WHERE sent < now() - interval '2 minutes'`)
+	return err
+}
+
+// Start ends a standby of the cluster.
+func (t *term) Start(ctx context.Context) error {
+	if t.Note(standbyNote) == "" {
+		return t.muster(ctx)
+	}
+	t.mustering.Lock()
+	err := t.Apply(ctx, core.Change{Notes: map[string]string{standbyNote: ""}})
+	if err == nil && t.started {
+		err = t.Scheduler.Start(ctx)
+	}
+	t.mustering.Unlock()
+	if err != nil {
+		return err
+	}
+	return t.muster(ctx)
+}
+
+// Standby stops the firing on every node.
+func (t *term) Standby(ctx context.Context) error {
+	if err := t.Apply(ctx, core.Change{Notes: map[string]string{standbyNote: "on"}}); err != nil {
+		return err
+	}
+	return t.muster(ctx)
+}
+
+// countRuns returns how many runs a node has, once the leader knows its profile.
+var countRuns = define(leaderMethods, "count-runs", func(t *term, ctx context.Context, node string) (int, error) {
+	err := t.muster(ctx)
+	return t.dispatcher.get(node).busy, err
+})

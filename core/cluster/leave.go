@@ -1,0 +1,110 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core"
+)
+
+// A departure is what a node needs in order to leave.
+type departure struct {
+	hurried   context.Context // done when its runs are to be interrupted
+	hurry     context.CancelFunc
+	retiring  context.Context // done when it is to lead no more
+	retire    context.CancelFunc
+	campaigns *sync.Mutex   // held while it leads or stands
+	left      chan struct{} // closed at the end
+	err       error         // readable after that
+}
+
+func newDeparture() departure {
+	d := departure{campaigns: new(sync.Mutex), left: make(chan struct{})}
+	d.hurried, d.hurry = context.WithCancel(context.Background())
+	d.retiring, d.retire = context.WithCancel(context.Background())
+	return d
+}
+
+// Run starts the node and, once ctx is done, shuts it down, waiting for its
+// running jobs. It also returns if the node is shut down by other means.
+func (n *Node) Run(ctx context.Context) error {
+	err := n.Start(context.WithoutCancel(ctx))
+	if err == nil {
+		select {
+		case <-ctx.Done():
+		case <-n.left:
+		}
+	}
+	return errors.Join(err, n.Shutdown(context.WithoutCancel(ctx)))
+}
+
+// Shutdown takes the node out of the cluster, as [core.Scheduler.Shutdown] stops
+// a scheduler: it waits for this node's runs until ctx is done, and then
+// interrupts them. The other nodes go on, and one of them takes the lead.
+func (n *Node) Shutdown(ctx context.Context) error {
+	if n.advance(core.Stopping, core.Idle, core.Running) {
+		go func() {
+			defer close(n.left)
+			n.err = n.leave()
+			n.advance(core.Stopped, core.Stopping)
+		}()
+	}
+	if n.worker.pool.Holds(ctx) {
+		return nil
+	}
+	defer context.AfterFunc(ctx, n.hurry)()
+	<-n.left
+	return n.err
+}
+
+func (n *Node) leave() error {
+	n.publish()
+	n.awaitRuns(n.hurried)
+	drainErr := n.worker.drain(n.hurried)
+
+	ctx, cancel := context.WithTimeout(context.Background(), silence)
+	defer cancel()
+	n.worker.flush(ctx)
+	if drainErr == nil {
+		n.awaitRuns(ctx)
+	}
+	n.retire()
+	n.campaigns.Lock()
+	n.campaigns.Unlock() //nolint:staticcheck,gocritic // this waits for its term to close
+
+	// While runs are left, only time may end the lease.
+	if drainErr == nil {
+		n.stop()
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		_ = endLease(ctx, n.db, n.lease.Load().id) // or it ends by itself
+	}
+	return errors.Join(drainErr, n.release())
+}
+
+// awaitRuns returns once the leader has no run on this node, not even one on
+// its way, or cannot be asked.
+func (n *Node) awaitRuns(ctx context.Context) {
+	for wait := time.Millisecond; ; wait = min(2*wait, beat) {
+		if runs, err := countRuns(ctx, n.read, n.name); err != nil || runs == 0 || !sleep(ctx, wait) {
+			return
+		}
+	}
+}
+
+// release stops all that the node has started.
+func (n *Node) release() error {
+	n.stop()
+	if n.worker != nil && n.worker.river != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), silence)
+		defer cancel()
+		_ = n.worker.river.Stop(ctx) // it has nothing that matters in hand
+	}
+	n.work.Wait()
+	n.campaigns.Lock()
+	defer n.campaigns.Unlock()
+	n.mail.close()
+	return n.journal.Close()
+}

@@ -1,0 +1,169 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/event"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/journal/postgres"
+	"github.com/belfry-scheduler/belfry/core/remote"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+// leaderMethods are what a term answers besides the methods of a [core.Control].
+var leaderMethods = methods[*term]{}
+
+// A term is one process's time as the leader: a scheduler on the journal, from
+// an election until the next.
+type term struct {
+	*core.Scheduler
+	node       *Node // nil for a client on the stored state, which fires nothing
+	opts       *Options
+	db         *pgxpool.Pool
+	mail       *mailbox
+	epoch      int64
+	fence      *fence
+	dispatcher *dispatcher
+	files      shelf
+
+	ctx   context.Context // done once it is ending
+	end   context.CancelFunc
+	calls sync.RWMutex // held for reading by each call
+
+	mustering sync.Mutex
+	started   bool     // the scheduler has been
+	notices   []string // on show
+
+	mu        sync.Mutex
+	feeds     map[string]chan event.Batch
+	confirmed time.Time // when it last knew that it leads
+}
+
+// elect makes a lease the leader, unless another that is present leads. A lease
+// of 0 stands for a client, which leads only where no node is present. It
+// returns the new epoch, or errNotTaken.
+func elect(ctx context.Context, db *pgxpool.Pool, lease int64, address string) (epoch int64, err error) {
+	const vacant = `NOT EXISTS (SELECT FROM present WHERE id <> $1 AND (id = leader.node OR $1 = 0))`
+	if err := db.QueryRow(ctx, `SELECT epoch FROM leader WHERE `+vacant, lease).Scan(&epoch); err != nil {
+		return 0, lostElection(err)
+	}
+	// A leader that froze within a commit holds the row. Without the right to end
+	// its session, the wait is for the session's own timeout.
+	_, _ = db.Exec(ctx, `SELECT pg_terminate_backend(pid) FROM pg_locks, leader
+		WHERE epoch = $1 AND relation = 'leader'::regclass AND mode = 'RowShareLock'
+			AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`, epoch)
+	err = db.QueryRow(ctx, `UPDATE leader SET epoch = epoch + 1, node = $2, address = $3 WHERE epoch = $1 RETURNING epoch`,
+		epoch, lease, address).Scan(&epoch)
+	return epoch, lostElection(err)
+}
+
+func lostElection(err error) error {
+	if errors.Is(err, pgx.ErrNoRows) {
+		return errNotTaken
+	}
+	return err
+}
+
+// openTerm loads the schedule for an epoch that has been won. Nothing fires yet.
+func openTerm(ctx context.Context, j *postgres.Journal, mail *mailbox, opts *Options, epoch int64) (t *term, err error) {
+	t = &term{opts: opts, db: j.Pool(), mail: mail, epoch: epoch, feeds: map[string]chan event.Batch{}}
+	t.ctx, t.end = context.WithCancel(context.Background())
+	t.fence = &fence{Journal: j, term: t}
+	t.fence.ctx, t.fence.shut = context.WithCancel(context.Background())
+	t.dispatcher = &dispatcher{
+		roster: roster{leader: mail.address}, term: t, hinted: newBell(),
+		flights: map[job.RunID]*trigger.Fire{}, killed: map[job.RunID]bool{},
+	}
+	t.Scheduler, err = core.Open(ctx, t.fence, core.Options{
+		Executor: t.dispatcher, Now: opts.Now,
+		Boot:   "cluster", // a change of leader is no boot
+		Logger: slog.New(muted{opts.Logger.Handler(), func(slog.Level) bool { return t.fence.ctx.Err() != nil }}),
+	})
+	if err == nil {
+		if err = t.files.load(t); err != nil {
+			t.close()
+		}
+	}
+	return t, err
+}
+
+// depose ends the term with no further commit.
+func (t *term) depose() {
+	t.fence.shut()
+	t.end()
+}
+
+// close ends the term, after the calls that it has taken. Runs go on where they are.
+func (t *term) close() {
+	t.end()
+	defer time.AfterFunc(silence, t.depose).Stop() // the database may be away
+	t.calls.Lock()
+	defer t.calls.Unlock()
+	_ = t.Shutdown(context.Background()) // what is not saved, the next leader does again
+}
+
+// serve is a [handler].
+func (t *term) serve(ctx context.Context, method string, request []byte) ([]byte, error) {
+	if !t.calls.TryRLock() {
+		return nil, errNotTaken
+	}
+	defer t.calls.RUnlock()
+	if t.ctx.Err() != nil {
+		return nil, errNotTaken
+	}
+	failures := t.fence.failures.Load()
+	response, ok := leaderMethods.serve(ctx, t, method, request)
+	if !ok {
+		response = remote.Serve(ctx, t, method, request)
+	}
+	if t.fence.ctx.Err() == nil || !errors.Is(remote.Refused(response), core.ErrJournal) {
+		return response, nil
+	}
+	if t.fence.failures.Load() == failures && !t.fence.inDoubt.Load() {
+		return nil, errNotTaken // the fence kept it out
+	}
+	return remote.Refusal(errNoAnswer), nil
+}
+
+// confirm checks that no other term has begun, and ends this one if so.
+func (t *term) confirm(ctx context.Context) error {
+	asked := time.Now()
+	var epoch int64
+	if err := t.db.QueryRow(ctx, `SELECT epoch FROM leader`).Scan(&epoch); err != nil {
+		return err
+	}
+	if epoch != t.epoch {
+		t.depose()
+		return errDeposed
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.confirmed = asked
+	return nil
+}
+
+// listen passes on events, but none that the term makes after it may have been
+// deposed, as on waking from a freeze: its successor tells of the same things.
+func (t *term) listen(l core.Listener) (stop func()) {
+	fresh := func() bool {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		return time.Since(t.confirmed) < silence-2*beat
+	}
+	return t.Listen(core.Listener{Target: l.Target, Event: func(e event.Event) {
+		for !fresh() {
+			if !sleep(t.fence.ctx, retryWait) {
+				return
+			}
+		}
+		l.Event(e)
+	}})
+}

@@ -1,0 +1,133 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/cluster"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/remote"
+)
+
+// A member is a cluster's node as a [Scheduler].
+type member struct {
+	*cluster.Node
+	guard *guard
+	files *clusterFiles
+}
+
+func joinCluster(ctx context.Context, config Config, opts core.Options) (Scheduler, error) {
+	g, err := startGuard(config.State, config.Logger)
+	if err != nil {
+		return nil, err
+	}
+	node, err := cluster.Join(ctx, string(config.State), cluster.Options{
+		Name: config.Node, Queues: config.Queues, Lease: config.Lease, Renewed: g.renewed, Boot: opts.Boot, Logger: opts.Logger,
+	})
+	if err != nil {
+		g.release()
+		return nil, fmt.Errorf("join the cluster at %s: %w", config.State, err)
+	}
+	m := &member{Node: node, guard: g}
+	if m.files, err = recallFiles(ctx, m, config.Files); err != nil {
+		return nil, errors.Join(err, m.Shutdown(ctx))
+	}
+	return m, nil
+}
+
+func (m *member) Register(name string, fn job.Func) {
+	if name == job.ShellFunc {
+		fn = m.guard.watch(fn)
+	}
+	m.Node.Register(name, fn)
+}
+
+// Note knows only the note of this node's files.
+func (m *member) Note(name string) string {
+	if name != filesNote {
+		return ""
+	}
+	return m.files.note()
+}
+
+func (m *member) Shutdown(ctx context.Context) error {
+	defer m.guard.release()
+	return m.Node.Shutdown(ctx)
+}
+
+// fileTarget returns what a scheduler's job files are loaded into.
+func fileTarget(s Scheduler) Target {
+	if m, ok := s.(*member); ok {
+		return m.files
+	}
+	return s
+}
+
+// A clusterConn is a [Conn] to a cluster.
+type clusterConn struct {
+	core.Control
+	client *cluster.Client
+}
+
+func connectCluster(ctx context.Context, state State, access Access) (Conn, error) {
+	client, err := cluster.Connect(ctx, string(state), cluster.ClientOptions{Create: access.Create, LiveOnly: access.LiveOnly})
+	switch {
+	case errors.Is(err, cluster.ErrNoCluster) && access.LiveOnly:
+		return nil, ErrNoScheduler
+	case errors.Is(err, cluster.ErrNoCluster):
+		return nil, fmt.Errorf("%w at %s", ErrNoState, state)
+	case err != nil:
+		return nil, fmt.Errorf("reach the cluster at %s: %w", state, err)
+	}
+	conn := clusterConn{client, client}
+	if access.ReadOnly {
+		conn.Control = remote.ReadOnly(client)
+	}
+	return conn, nil
+}
+
+func (c clusterConn) Info(ctx context.Context) (info Info, _ error) {
+	files, err := c.client.Files(ctx)
+	if errors.Is(err, cluster.ErrNoNode) {
+		return info, ErrNoScheduler
+	} else if err != nil {
+		return info, err
+	}
+	for _, f := range files {
+		info.Files = append(info.Files, f.Path)
+	}
+	slices.Sort(info.Files)
+	info.Files = slices.Compact(info.Files)
+	live, err := c.client.Live(ctx)
+	if live {
+		info.Holder = "cluster"
+	}
+	return info, err
+}
+
+func (c clusterConn) Close() error { return c.client.Close() }
+
+// Forget removes from a cluster the files of a node that has gone, and returns their paths.
+func Forget(ctx context.Context, conn Conn, owner string) ([]string, error) {
+	c, ok := conn.(clusterConn)
+	if !ok {
+		return nil, errors.New("only a cluster has nodes to forget")
+	}
+	files, err := c.client.Files(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var gone []string
+	for _, f := range files {
+		if !f.InUse && !slices.Contains(gone, f.Owner) {
+			gone = append(gone, f.Owner)
+		}
+	}
+	if !slices.Contains(gone, owner) {
+		return nil, fmt.Errorf("%q is not among the nodes that have stopped and left files behind: %q", owner, gone)
+	}
+	return c.client.Forget(ctx, owner)
+}

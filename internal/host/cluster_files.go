@@ -1,0 +1,82 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/cluster"
+	"github.com/belfry-scheduler/belfry/internal/jobfile"
+)
+
+// clusterFiles is the [Target] of a node's job files. It shows a [fileSet] this
+// node's files and workers as if they were the whole state's, and leaves it to
+// the cluster to merge them with those of other nodes.
+type clusterFiles struct {
+	*member
+	own []cluster.File // each with its record as its note
+}
+
+// recallFiles finds what this node had before. What another node on the same
+// host is running is that node's, unless it is given to this one too.
+func recallFiles(ctx context.Context, m *member, given []FileSpec) (*clusterFiles, error) {
+	stored, err := m.OwnFiles(ctx)
+	c := &clusterFiles{member: m}
+	for _, f := range stored {
+		if !f.InUse || slices.ContainsFunc(given, func(spec FileSpec) bool { return spec.Path == f.Path }) {
+			c.own = append(c.own, f.File)
+		}
+	}
+	return c, err
+}
+
+func (c *clusterFiles) note() string {
+	records := make([]json.RawMessage, len(c.own))
+	for i, f := range c.own {
+		records[i] = json.RawMessage(f.Note)
+	}
+	note, _ := json.Marshal(records) // one that is not JSON is as good as none
+	return string(note)
+}
+
+func (c *clusterFiles) Export(context.Context) (all core.Definitions, _ error) {
+	files := make([]*jobfile.File, len(c.own))
+	for i, f := range c.own {
+		files[i] = &jobfile.File{Definitions: f.Definitions}
+	}
+	return Merge(files), nil
+}
+
+func (c *clusterFiles) Apply(ctx context.Context, change core.Change) error {
+	var records []record
+	if err := json.Unmarshal([]byte(change.Notes[filesNote]), &records); err != nil {
+		return err
+	}
+	contents := byFile(change.Definitions, change.Files)
+	for i := range c.own {
+		if f := &c.own[i]; contents[f.Path] == nil {
+			contents[f.Path] = &f.Definitions
+		}
+	}
+	var next []cluster.File
+	for _, r := range records {
+		note, err := json.Marshal(r)
+		if err != nil {
+			return err
+		}
+		if content := contents[r.Path]; content != nil {
+			local := jobfile.FormatOf(r.Path) == jobfile.Crontab
+			next = append(next, cluster.File{Path: r.Path, Local: local, Note: string(note), Definitions: *content})
+		}
+	}
+	if err := c.SetFiles(ctx, next); err != nil {
+		return err
+	}
+	c.own = next
+	return nil
+}
+
+func (c *clusterFiles) Resize(ctx context.Context, workers int) error {
+	return c.SetWorkers(ctx, workers)
+}
