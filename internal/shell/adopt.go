@@ -43,7 +43,15 @@ func (r *Runner) Adopt(ctx context.Context, run job.Run) {
 	}
 	r.logger.Warn("a command outlived the last scheduler; its job waits for it", "job", run.Job.String(), "run", run.ID, "pid", s.id)
 	if !s.await(ctx) {
-		s.stop()
+		s.stop((*session).terminate)
+	}
+}
+
+// Kill ends what is left of a run with no grace, and returns once it is gone.
+// The run may be another process's, as for [Runner.Adopt].
+func (r *Runner) Kill(run job.Run) {
+	if s := r.survivor(&run); s != nil && s.alive() {
+		s.stop((*session).kill)
 	}
 }
 

@@ -93,6 +93,17 @@ func TestAdoptWaitsForASurvivorOrStopsIt(t *testing.T) {
 	}
 }
 
+func TestKillGivesNoGrace(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	run, _ := orphan(t, newRunner(dir), dir, `trap 'echo >asked' TERM; echo $$ >worker; `+untilReleased)
+	worker := awaitProcess(t, dir, "worker")
+	newRunner(dir).Kill(run)
+	if _, err := os.Stat(dir + "/asked"); err == nil || lives(worker) {
+		t.Error("the command was asked first, or lives")
+	}
+}
+
 func TestAdoptLeavesStrangersAlone(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

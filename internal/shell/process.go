@@ -106,7 +106,7 @@ func (p *process) watch(ctx context.Context, exited <-chan struct{}) (peak int64
 		case <-ctx.Done():
 			p.capture.protect()
 			peak = max(peak, peakSoFar(pid))
-			(&session{id: pid}).stop()
+			(&session{id: pid}).stop((*session).terminate)
 			return peak, context.Cause(ctx)
 		case <-time.After(interval):
 			p.capture.protect()

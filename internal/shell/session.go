@@ -69,14 +69,14 @@ func (s *session) await(ctx context.Context) bool {
 	return true
 }
 
-// stop ends the session, by force after killDelay, and returns once it is gone.
-func (s *session) stop() {
+// stop ends the session by first, or by force after killDelay, and returns once it is gone.
+func (s *session) stop(first func(*session)) {
 	gone := func() bool {
 		ctx, cancel := context.WithTimeout(context.Background(), killDelay)
 		defer cancel()
 		return s.await(ctx)
 	}
-	for s.terminate(); !gone(); {
+	for first(s); !gone(); {
 		s.kill()
 	}
 }
