@@ -229,34 +229,3 @@ func (d *dashboard) layout(m *model, a screen.Area) (boxes [paneCount]screen.Are
 	}
 	return boxes
 }
-
-// position says where the selection is in a list that does not fit.
-func position(cursor, total, height int) screen.Line {
-	if total <= height {
-		return nil
-	}
-	return screen.Line{screen.Dim.Text(digits(cursor+1) + "/" + digits(total))}
-}
-
-// tags joins what a pane is narrowed to, leaving out what is empty.
-func tags(style screen.Style, texts ...string) screen.Line {
-	var line screen.Line
-	for _, text := range texts {
-		if text == "" {
-			continue
-		}
-		if line != nil {
-			line = append(line, screen.Dim.Text(" · "))
-		}
-		line = append(line, style.Text(text))
-	}
-	return line
-}
-
-// prefixed returns prefix+text, or nothing if there is no text.
-func prefixed(prefix, text string) string {
-	if text == "" {
-		return ""
-	}
-	return prefix + text
-}

@@ -137,13 +137,13 @@ func (d *details) drawNext(m *model, a screen.Area) {
 // drawTimes lists times to come and, where there is room, how far off they are.
 func drawTimes(a screen.Area, times []time.Time, now time.Time, zone *time.Location) {
 	for y, t := range times {
-		layout := "Mon 2006-01-02 15:04:05 MST"
+		layout, left := "Mon 2006-01-02 15:04:05 MST", roughly(t.Sub(now))
 		if a.Width() < 40 && t.Sub(now) < 300*24*time.Hour {
-			layout = "Mon Jan _2 15:04:05"
+			layout, left = "Mon Jan _2 15:04:05", oneUnit(t.Sub(now))
 		}
 		x := a.Print(0, y, screen.Plain.Text(t.In(zone).Format(layout)))
-		if left := screen.Dim.Text("in " + roughly(t.Sub(now))); t.After(now) && x+a.Measure(left) < a.Width() {
-			a.Print(x+1, y, left)
+		if left = "  in " + left; t.After(now) && x+len(left) <= a.Width() {
+			a.Print(x, y, screen.Dim.Text(left))
 		}
 	}
 }

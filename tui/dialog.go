@@ -42,9 +42,6 @@ func (q *question) input(m *model, msg tea.Msg) {
 }
 
 func (q *question) hints() []hint {
-	if len(q.choices) == 0 {
-		return []hint{{"esc", "close"}}
-	}
 	var hints []hint
 	for _, c := range q.choices {
 		hints = append(hints, hint{c.key, c.label})
@@ -56,10 +53,14 @@ func (q *question) draw(_ *model, a screen.Area) {
 	width := min(a.Width(), questionWidth)
 	title, text := a.Wrap(q.title, width-6), a.Wrap(q.text, width-6)
 	inside := modal(a, width, len(title)+len(text)+7, "")
-	body := inside.Sub(2, 1, inside.Width()-4, inside.Height()-3)
-	y := printAll(body, 0, screen.Bold, title)
-	printAll(body, y+1, screen.Plain, text)
-	inside.Print(2, min(inside.Height()-1, len(title)+len(text)+3), hintLine(q.hints())...)
+	inside = inside.Padded().Padded()
+	air := 1
+	if inside.Height() < len(title)+len(text)+5 {
+		air = 0 // and if even the choices do not fit, the footer has them
+	}
+	y := printAll(inside, air, screen.Bold, title)
+	y = printAll(inside, y+air, screen.Plain, text)
+	inside.Print(0, y+1, hintLine(q.hints())...)
 }
 
 // modal fades what lies above the footer, and returns the inside of a box over it.

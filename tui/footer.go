@@ -77,9 +77,10 @@ func (m *model) hints(width int) []hint {
 	chosen := make([]hint, len(m.keys))
 	for _, i := range slices.Concat(offered[exits:], offered[:exits], spare) {
 		h := hint{keyNames.Replace(m.keys[i].keys[0]), m.keys[i].hint}
-		if need := utf8.RuneCountInString(h.key) + 1 + len(h.label); need <= width {
-			chosen[i], width = h, width-need-len(hintGap)
+		if width -= utf8.RuneCountInString(h.key) + 1 + len(h.label); width < 0 {
+			break
 		}
+		chosen[i], width = h, width-len(hintGap)
 	}
 	return slices.DeleteFunc(chosen, func(h hint) bool { return h.key == "" })
 }

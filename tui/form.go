@@ -19,7 +19,7 @@ import (
 
 const (
 	previewTimes = 5
-	formWidth    = 78
+	formWidth    = 80
 	// formBacking bounds what a form reads of a scheduler to warn and to preview:
 	// that many groups, and the calendars of one with no more triggers than that.
 	formBacking = 20_000
@@ -62,7 +62,7 @@ func (m *model) openForm(d *draft.Draft) *form {
 		draft.Schedule: "every 5m · 30 2 * * * · at 2030-03-01 09:00",
 		draft.Command:  "a shell line",
 		draft.Priority: strconv.Itoa(trigger.DefaultPriority) + "; the higher goes first",
-		draft.Zone:     "the scheduler's own",
+		draft.Zone:     "local time",
 		draft.Calendar: "none" + prefixed(" · ", strings.Join(m.status.Calendars, " · ")),
 		draft.Misfire:  "fire-once · skip · catch-up",
 		draft.Timeout:  "none",

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/belfry-scheduler/belfry/core"
@@ -165,64 +164,4 @@ func (h *history) draw(m *model, a screen.Area, focused bool) screen.Area {
 		return inside.Rows(0, 0)
 	}
 	return drawRuns(m, inside, &h.runList, true, focused)
-}
-
-const (
-	runTime = iota
-	runOutcome
-	runJob
-	runTook
-	runLate
-	runID
-	runNote
-)
-
-// drawRuns draws a table of runs, with or without their jobs, and returns the area of its rows.
-func drawRuns(m *model, a screen.Area, runs *runList, withJobs, focused bool) screen.Area {
-	timeWidth, outcomeWidth := 0, 8
-	for _, run := range runs.Visible() {
-		timeWidth = max(timeWidth, len(m.clock(run.Started)))
-	}
-	if a.Width() >= 100 {
-		outcomeWidth = len("x interrupted")
-	}
-	specs := []screen.Column{
-		runTime:    {Title: "started", Width: timeWidth},
-		runOutcome: {Title: "outcome", Width: outcomeWidth},
-		runJob:     {Title: "job", Width: 11, Grow: 2, Max: 32},
-		runTook:    {Title: "took", Width: 6, From: 36, Right: true},
-		runLate:    {Title: "late", Width: 5, From: 43, Right: true},
-		runID:      {Title: "run", Width: 8, From: 110, Right: true},
-		runNote:    {Title: " note", Width: 12, Grow: 4, From: 64},
-	}
-	if !withJobs {
-		specs[runJob].From, specs[runNote].From = a.Width(), 44
-	}
-	columns := a.Padded().Table(specs)
-	rows := a.Below(1)
-	for y, run := range runs.Visible() {
-		outcome := outcomeOf(run)
-		columns[runTime].Print(0, y, screen.Dim.Text(m.clock(run.Started)))
-		columns[runOutcome].Print(0, y, outcome)
-		printKey(columns[runJob], y, run.Job, screen.Plain)
-		columns[runID].Right(y, screen.Dim.Text(strconv.FormatInt(int64(run.ID), 10)))
-		note := screen.Dim.Text(reasonOf(run))
-		if run.Outcome != job.OK {
-			note.Style = outcome.Style
-		}
-		columns[runNote].Print(1, y, note)
-		if columns[runNote].Width() == 0 && run.Outcome != job.OK && note.Text != "" {
-			// With no column of its own, the reason matters more than the times.
-			rows.At(columns[runTook].Bounds.Union(columns[runLate].Bounds)).Print(0, y, note)
-			continue
-		}
-		columns[runTook].Right(y, screen.Plain.Text(m.took(run)))
-		if run.Outcome != job.Missed {
-			columns[runLate].Right(y, lateness(run.Late, screen.Dim))
-		}
-	}
-	if focused {
-		rows.Select(runs.Row(), true)
-	}
-	return rows
 }

@@ -3,6 +3,7 @@ package tui
 import (
 	"image"
 	"slices"
+	"unicode"
 
 	tea "charm.land/bubbletea/v2"
 )
@@ -13,7 +14,7 @@ const wheelRows = 3
 // scheduler's answers waits for them, in order, so that a burst of keys does
 // what the same keys would do one by one.
 func (m *model) input(msg tea.Msg) {
-	if key, ok := msg.(tea.KeyPressMsg); ok && key.String() == "ctrl+c" {
+	if keyName(msg) == "ctrl+c" {
 		m.held = nil
 		m.interrupt()
 		return
@@ -30,19 +31,13 @@ func (m *model) replay() {
 	}
 }
 
+// ready reports whether input can be acted on yet. Typing in a dialog, and the
+// ways out, do not depend on what the page is about to show.
 func (m *model) ready(msg tea.Msg) bool {
-	switch key, isKey := msg.(tea.KeyPressMsg); {
-	case m.link.calling:
+	if m.link.calling || m.width == 0 {
 		return false
-	case m.link.settled() && m.width > 0:
-		return true
-	case m.status.Mode == "":
-		return isKey && key.String() == "q"
-	case m.dialog == nil && isKey:
-		b := m.binding(key)
-		return b == nil || b.effect&aims == 0
 	}
-	return true
+	return m.link.settled() || m.dialog != nil || keyName(msg) == "q" || keyName(msg) == "esc"
 }
 
 func (m *model) dispatch(msg tea.Msg) {
@@ -75,6 +70,15 @@ func (m *model) binding(key tea.KeyPressMsg) *binding {
 }
 
 func (m *model) press(key tea.KeyPressMsg) {
+	if key.Mod&tea.ModAlt != 0 {
+		// That is how a terminal reports escape with another key hard on its heels.
+		key.Mod &^= tea.ModAlt
+		if key.Mod == tea.ModShift && unicode.IsLetter(key.Code) {
+			key.Text = string(unicode.ToUpper(key.Code))
+		}
+		m.held = append([]tea.Msg{tea.KeyPressMsg{Code: tea.KeyEscape}, key}, m.held...)
+		return
+	}
 	switch b := m.binding(key); {
 	case b == nil:
 	case m.disabled(b):
@@ -84,7 +88,7 @@ func (m *model) press(key tea.KeyPressMsg) {
 	}
 }
 
-func (m *model) disabled(b *binding) bool { return m.opts.ReadOnly && b.effect&changes != 0 }
+func (m *model) disabled(b *binding) bool { return m.opts.ReadOnly && b.changes }
 
 // paste takes text that was pasted outside any field. Only a first character
 // that opens a field counts as a key: stray text must not pause or delete.

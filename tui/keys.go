@@ -22,12 +22,10 @@ const (
 	everywhere  = onTriggers | inOutput | inTimeline | inHelp
 )
 
-// An effect says what care a key needs.
-type effect uint8
-
+// What a key does to the scheduler. A read-only console drops those that change it.
 const (
-	aims    effect = 1 << iota // it depends on what is loaded, so it waits for that
-	changes                    // it changes the scheduler, so a read-only console drops it
+	looks   = false
+	changes = true
 )
 
 // The ends of any list, as distances to move.
@@ -42,7 +40,7 @@ type binding struct {
 	keys    []string // as Bubble Tea names them
 	help    string   // if empty, it is the opposite of the one before, whose help covers it
 	scope   scope
-	effect  effect
+	changes bool
 	do      func(*model)
 
 	hint   string // its name in the footer
@@ -57,72 +55,72 @@ var keyNames = strings.NewReplacer("pgup", "pgup", "pgdown", "pgdn", "up", "↑"
 func keyTable() []binding {
 	var table []binding
 	section := ""
-	add := func(keys, help string, in scope, effect effect, do func(*model)) *binding {
-		table = append(table, binding{section: section, keys: strings.Fields(keys), help: help, scope: in, effect: effect, do: do})
+	add := func(keys, help string, in scope, changes bool, do func(*model)) *binding {
+		table = append(table, binding{section: section, keys: strings.Fields(keys), help: help, scope: in, changes: changes, do: do})
 		return &table[len(table)-1]
 	}
 
 	section = "Pause"
-	add("p", "Pause the selection's group", onTriggers, aims|changes, picked(pauseGroup)).offer("pause", inLists)
-	add("r", "Resume that group", onTriggers, aims|changes, picked(resumeGroup)).offer("resume", inLists)
-	add("space", "Pause or resume the trigger", onTriggers, aims|changes, picked(togglePause)).offer("toggle", inDetails).ifRoom(inLists)
-	add("z", "Pause it for a while", onTriggers, aims|changes, picked(pauseAWhile))
+	add("p", "Pause the selection's group", onTriggers, changes, picked(pauseGroup)).offer("pause", inLists)
+	add("r", "Resume that group", onTriggers, changes, picked(resumeGroup)).offer("resume", inLists)
+	add("space", "Pause or resume the trigger", onTriggers, changes, picked(togglePause)).offer("toggle", inDetails).ifRoom(inLists)
+	add("z", "Pause it for a while", onTriggers, changes, picked(pauseAWhile))
 	add("P", "Pause everything", onTriggers, changes, func(m *model) { m.pause(everything, 0) })
 	add("R", "Resume everything", onTriggers, changes, func(m *model) { m.resume(everything) })
-	add("S", "Start, or go to standby", onTriggers, aims|changes, (*model).toggleStandby)
+	add("S", "Start, or go to standby", onTriggers, changes, (*model).toggleStandby)
 
 	section = "Act"
 	add("a", "Add a trigger", onTriggers, changes, (*model).add).offer("add", inLists)
-	add("x", "Run the job now", onTriggers, aims|changes, picked(runNow)).offer("run now", inLists|inDetails)
-	add("e", "Edit the trigger", onTriggers, aims|changes, picked(edit)).offer("edit", inDetails).ifRoom(inLists)
-	add("d", "Delete the trigger", onTriggers, aims|changes, picked(remove)).offer("delete", 0).ifRoom(inLists | inDetails)
-	add("K", "Kill the run", onTriggers|inOutput, aims|changes, picked(kill)).offer("kill", inPool)
-	add("s", "Skip the next fire", onTriggers, aims|changes, picked(skipNext))
-	add("c", "Clear an error", onTriggers, aims|changes, picked(clearError))
-	add("+", "Add a worker; remove one", onDashboard|inTimeline, aims|changes, resizeBy(+1)).offer("grow", inPool).ifRoom(inTimeline)
-	add("-", "", onDashboard|inTimeline, aims|changes, resizeBy(-1)).offer("shrink", inPool).ifRoom(inTimeline)
+	add("x", "Run the job now", onTriggers, changes, picked(runNow)).offer("run now", inLists|inDetails)
+	add("e", "Edit the trigger", onTriggers, changes, picked(edit)).offer("edit", inDetails).ifRoom(inLists)
+	add("d", "Delete the trigger", onTriggers, changes, picked(remove)).offer("delete", 0).ifRoom(inLists | inDetails)
+	add("K", "Kill the run", onTriggers|inOutput, changes, picked(kill)).offer("kill", inPool)
+	add("s", "Skip the next fire", onTriggers, changes, picked(skipNext))
+	add("c", "Clear an error", onTriggers, changes, picked(clearError))
+	add("+", "Add a worker; remove one", onDashboard|inTimeline, changes, resizeBy(+1)).offer("grow", inPool).ifRoom(inTimeline)
+	add("-", "", onDashboard|inTimeline, changes, resizeBy(-1)).offer("shrink", inPool).ifRoom(inTimeline)
 
 	section = "Look"
-	add("enter", "Details of the selection", onDashboard|inTimeline, aims, picked(showDetails)).offer("details", everywhere)
-	add("l", "Output of its latest run", onTriggers, aims, picked(showOutput)).offer("output", everywhere&^inLists).ifRoom(inLists)
-	add("t", "Timeline of what is to fire", onTriggers, 0, func(m *model) { m.open(newTimeline()) }).offer("timeline", 0).ifRoom(inLists)
-	add("/", "Filter the queue or history", onDashboard, 0, on((*dashboard).askFilter)).offer("filter", inLists|inHistory)
-	add("h", "History, on the whole screen", onDashboard, 0, zoomTo(historyPane)).offer("history", 0).ifRoom(inLists)
-	add("o", "Filter history by outcome", onDashboard, 0, on((*dashboard).nextOutcomes)).offer("outcome", inHistory)
-	add("w", "Workers, on the whole screen", onDashboard, 0, zoomTo(poolPane)).offer("workers", 0).ifRoom(inLists)
-	add("f", "Freeze the view; jobs go on", onTriggers, 0, (*model).toggleFreeze).offer("freeze", 0).ifRoom(onDashboard)
-	add("!", "Faults and notices, in full", everywhere, 0, (*model).showAlarms)
+	add("enter", "Details of the selection", onDashboard|inTimeline, looks, picked(showDetails)).offer("details", everywhere)
+	add("l", "Output of its latest run", onTriggers, looks, picked(showOutput)).offer("output", everywhere&^inLists).ifRoom(inLists)
+	add("t", "Timeline of what is to fire", onTriggers, looks, func(m *model) { m.open(newTimeline()) }).offer("timeline", 0).ifRoom(inLists)
+	add("/", "Filter the queue or history", onDashboard, looks, on((*dashboard).askFilter)).offer("filter", inLists|inHistory)
+	add("h", "History, on the whole screen", onDashboard, looks, zoomTo(historyPane)).offer("history", 0).ifRoom(inLists)
+	add("o", "Filter history by outcome", onDashboard, looks, on((*dashboard).nextOutcomes)).offer("outcome", inHistory)
+	add("w", "Workers, on the whole screen", onDashboard, looks, zoomTo(poolPane)).offer("workers", 0).ifRoom(inLists)
+	add("f", "Freeze the view; jobs go on", onTriggers, looks, (*model).toggleFreeze).offer("freeze", 0).ifRoom(onDashboard)
+	add("!", "Faults and notices, in full", everywhere, looks, (*model).showAlarms)
 
 	section = "Details"
-	add("enter", "Output of the selected run", inDetails, aims, picked(showOutput))
+	add("enter", "Output of the selected run", inDetails, looks, picked(showOutput))
 
 	section = "Output"
-	add("/", "Search", inOutput, 0, on((*output).askSearch)).offer("search", inOutput)
-	add("n", "Next match; previous", inOutput, aims, on(func(o *output, m *model) { o.seek(m, +1) })).offer("next", inOutput)
-	add("N", "", inOutput, aims, on(func(o *output, m *model) { o.seek(m, -1) }))
-	add("f", "Follow the end, or stop", inOutput, 0, on((*output).toggleFollow)).offer("follow", inOutput)
-	add("w", "Wrap long lines, or cut them", inOutput, 0, on((*output).toggleWrap)).offer("wrap", inOutput)
-	add("left", "Scroll sideways", inOutput, 0, on(func(o *output, _ *model) { o.pan(-1) }))
-	add("right", "", inOutput, 0, on(func(o *output, _ *model) { o.pan(+1) }))
+	add("/", "Search", inOutput, looks, on((*output).askSearch)).offer("search", inOutput)
+	add("n", "Next match; previous", inOutput, looks, on(func(o *output, m *model) { o.seek(m, +1) })).offer("next", inOutput)
+	add("N", "", inOutput, looks, on(func(o *output, m *model) { o.seek(m, -1) }))
+	add("f", "Follow the end, or stop", inOutput, looks, on((*output).toggleFollow)).offer("follow", inOutput)
+	add("w", "Wrap long lines, or cut them", inOutput, looks, on((*output).toggleWrap)).offer("wrap", inOutput)
+	add("left", "Scroll sideways", inOutput, looks, on(func(o *output, _ *model) { o.pan(-1) }))
+	add("right", "", inOutput, looks, on(func(o *output, _ *model) { o.pan(+1) }))
 
 	section = "Timeline"
-	add("t tab", "The next hour, day or week", inTimeline, 0, on((*timeline).nextHorizon)).offer("hour/day/week", inTimeline)
-	add("left", "Earlier; later", inTimeline, 0, on(func(t *timeline, _ *model) { t.step(-1) })).offer("earlier", 0).ifRoom(inTimeline)
-	add("right", "", inTimeline, 0, on(func(t *timeline, _ *model) { t.step(+1) })).offer("later", 0).ifRoom(inTimeline)
-	add("n", "Next wait for a worker", inTimeline, 0, on((*timeline).nextWait)).offer("next wait", inTimeline)
+	add("t tab", "The next hour, day or week", inTimeline, looks, on((*timeline).nextHorizon)).offer("hour/day/week", inTimeline)
+	add("left", "Earlier; later", inTimeline, looks, on(func(t *timeline, _ *model) { t.step(-1) })).offer("earlier", 0).ifRoom(inTimeline)
+	add("right", "", inTimeline, looks, on(func(t *timeline, _ *model) { t.step(+1) })).offer("later", 0).ifRoom(inTimeline)
+	add("n", "Next wait for a worker", inTimeline, looks, on((*timeline).nextWait)).offer("next wait", inTimeline)
 
 	section = "Move"
-	add("up k", "Up; down", everywhere, 0, moveBy(-1))
-	add("down j", "", everywhere, 0, moveBy(+1))
-	add("pgup", "A page up; down", everywhere, 0, func(m *model) { m.page().move(m, -m.page().height()) })
-	add("pgdown", "", everywhere, 0, func(m *model) { m.page().move(m, m.page().height()) })
-	add("g home", "The top; the end", everywhere, 0, moveBy(toStart))
-	add("G end", "", everywhere, aims, moveBy(toEnd))
-	add("tab right", "Next pane", onDashboard, 0, on(func(d *dashboard, _ *model) { d.turn(+1) })).offer("pane", inPool|inHistory).ifRoom(inLists)
-	add("shift+tab left", "Previous pane", onDashboard, 0, on(func(d *dashboard, _ *model) { d.turn(-1) }))
-	add("esc", "Back; clear a filter", everywhere, 0, (*model).back).offer("back", everywhere&^onDashboard)
-	add("?", "Help", everywhere, 0, (*model).toggleHelp).offer("help", everywhere&^inHelp)
-	add("q", "Quit", everywhere, 0, (*model).quit).offer("quit", onDashboard)
+	add("up k", "Up; down", everywhere, looks, moveBy(-1))
+	add("down j", "", everywhere, looks, moveBy(+1))
+	add("pgup", "A page up; down", everywhere, looks, func(m *model) { m.page().move(m, -m.page().height()) })
+	add("pgdown", "", everywhere, looks, func(m *model) { m.page().move(m, m.page().height()) })
+	add("g home", "The top; the end", everywhere, looks, moveBy(toStart))
+	add("G end", "", everywhere, looks, moveBy(toEnd))
+	add("tab right", "Next pane", onDashboard, looks, on(func(d *dashboard, _ *model) { d.turn(+1) })).offer("pane", inPool|inHistory).ifRoom(inLists)
+	add("shift+tab left", "Previous pane", onDashboard, looks, on(func(d *dashboard, _ *model) { d.turn(-1) }))
+	add("esc", "Back; clear a filter", everywhere, looks, (*model).back).offer("back", everywhere&^onDashboard)
+	add("?", "Help", everywhere, looks, (*model).toggleHelp).offer("help", everywhere&^inHelp)
+	add("q", "Quit", everywhere, looks, (*model).quit).offer("quit", onDashboard)
 	return table
 }
 

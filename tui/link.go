@@ -164,12 +164,13 @@ func (m *model) ask() {
 	m.link.abandon = await(m, load, func(snapshot core.Snapshot, err error) {
 		m.link.abandon = nil
 		current := asked == m.link.asked
-		if current || err == nil {
-			m.link.queryErr = err
-		}
 		if err != nil {
+			if current {
+				m.link.queryErr, m.held = err, nil // they were meant for a screen that never came
+			}
 			return
 		}
+		m.link.queryErr = nil
 		first := m.status.Mode == ""
 		m.status = snapshot.Status
 		if current && q.apply != nil && (!m.frozen || m.link.shown != asked) {

@@ -227,8 +227,7 @@ func (o *output) spans(row transcript.Row) screen.Line {
 func (o *output) box(m *model) screen.Box {
 	box := screen.Box{Focused: true, Title: "Output", Caption: tags(screen.Plain, fmt.Sprint("run ", o.id))}
 	if run := o.run; run != nil {
-		box.Caption = append(tags(screen.Plain, label(run.Job), fmt.Sprint("run ", o.id), m.clock(run.Started), m.took(run)),
-			screen.Dim.Text(" · "), outcomeOf(run))
+		box.Caption = join(tags(screen.Plain, label(run.Job), fmt.Sprint("run ", o.id), m.clock(run.Started), m.took(run)), outcomeOf(run))
 		box.Note = tags(markOf(run.Outcome).Style, reasonOf(run))
 	}
 	if o.search != "" {

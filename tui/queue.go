@@ -75,13 +75,14 @@ func (q *queue) note(m *model) screen.Line {
 	if row == nil {
 		return nil
 	}
+	var line screen.Line
 	for _, cause := range m.causes(row) {
-		return screen.Line{cause.style.Text(cause.full)}
+		line = join(line, cause.style.Text(cause.full))
 	}
 	if q.Cursor() >= q.Height() {
-		return hintLine([]hint{{"g", "back to the head"}})
+		line = join(line, hintLine([]hint{{"g", "back to the head"}})...)
 	}
-	return nil
+	return line
 }
 
 func drawRow(m *model, columns []screen.Area, y int, row *core.Row) {

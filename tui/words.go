@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/job"
-	"github.com/belfry-scheduler/belfry/core/trigger"
 	"github.com/belfry-scheduler/belfry/internal/human"
 	"github.com/belfry-scheduler/belfry/tui/internal/screen"
 )
@@ -104,156 +102,40 @@ func lateness(d time.Duration, onTime screen.Style) screen.Span {
 	return onTime.Text(human.Brief(d))
 }
 
-// pauseSpan says from when and until when a pause holds.
-func (m *model) pauseSpan(p *core.Pause) string {
-	if p.Until.IsZero() {
-		return "since " + m.clock(p.Since)
-	}
-	return "since " + m.clock(p.Since) + ", until " + m.clock(p.Until)
-}
-
-func stateOf(row *core.Row) screen.Span {
-	if row.ByHand && row.Run == 0 {
-		return screen.Dim.Text("manual")
-	}
-	style := screen.Dim
-	switch row.State {
-	case trigger.Acquired:
-		style = screen.Accent
-	case trigger.Executing:
-		style = screen.Busy
-	case trigger.Blocked, trigger.Paused:
-		style = screen.Warn
-	case trigger.PausedBlocked:
-		return screen.Warn.Text(string(trigger.Paused)) // why says the rest
-	case trigger.Error:
-		style = screen.Bad | screen.Bold
-	}
-	return style.Text(string(row.State))
-}
-
-// A cause says why a row is not simply waiting: in a few words, and in full.
-type cause struct {
-	brief, full string
-	style       screen.Style
-}
-
-// causes returns all that is unusual about a row, what matters most first.
-func (m *model) causes(row *core.Row) []cause {
-	var causes []cause
-	add := func(style screen.Style, brief, full string) { causes = append(causes, cause{brief, full, style}) }
-	if row.State == trigger.Error {
-		add(screen.Bad, row.Error, "in error until c clears it: "+row.Error)
-	}
-	if p := row.Pause; p != nil {
-		add(screen.Warn, m.briefPause(p), p.Target.String()+" is paused "+m.pauseSpan(p))
-	}
-	if row.Overdue != "" {
-		add(screen.Bad, "overdue: "+row.Overdue, "overdue: "+row.Overdue)
-	}
-	switch due := !row.Next.IsZero() && !row.Next.After(m.now) && row.Pause == nil; {
-	case row.State == trigger.Blocked || row.State == trigger.PausedBlocked:
-		add(screen.Warn, fmt.Sprintf("by run %d", row.Run), fmt.Sprintf("blocked by run %d of %s", row.Run, label(row.Job)))
-	case row.State == trigger.Executing:
-		add(screen.Busy, "", fmt.Sprintf("run %d is in a worker", row.Run))
-	case row.State == trigger.Complete && !row.ByHand:
-		add(screen.Dim, "", "it will not fire again")
-	case !due || row.State == trigger.Error:
-	case m.status.Mode != core.Running || m.status.Fault != "":
-		add(screen.Warn, "nothing fires", "due, but the scheduler is not firing")
-	case m.status.Backlog > 0:
-		add(screen.Warn, "needs a worker", "waiting for a worker since "+m.clock(row.Next))
-	}
-	if row.Origin != job.Scheduled {
-		add(screen.Busy, string(row.Origin)+" run", "a pending "+string(row.Origin)+" run")
-	}
-	if row.MovedBy != "" {
-		add(screen.Accent, "moved by "+row.MovedBy, "calendar "+row.MovedBy+" excludes an earlier time")
-	}
-	return causes
-}
-
-func (m *model) briefPause(p *core.Pause) string {
-	who := ""
-	switch {
-	case p.Target.All:
-		who = "with all, "
-	case p.Target.Job != "":
-		who = "by job, "
-	case p.Target.Trigger == "":
-		who = "by group, "
-	}
-	if !p.Until.IsZero() {
-		return who + oneUnit(p.Until.Sub(m.now)) + " left"
-	}
-	return who + oneUnit(m.now.Sub(p.Since)) + " ago"
-}
-
-// markOf returns an outcome's glyph, in its style.
-func markOf(outcome job.Outcome) screen.Span {
-	switch {
-	case outcome == job.OK:
-		return screen.Good.Text("✓")
-	case outcome == job.Running:
-		return screen.Busy.Text("●")
-	case outcome.Bad():
-		return screen.Bad.Text("✗")
-	}
-	return screen.Warn.Text("○")
-}
-
-func outcomeOf(run *job.Run) screen.Span {
-	mark := markOf(run.Outcome)
-	return mark.Style.Text(mark.Text + " " + string(run.Outcome))
-}
-
-// reasonOf says what there is to say of a run beyond its outcome and times.
-func reasonOf(run *job.Run) string {
-	var parts []string
-	if run.Outcome == job.Missed {
-		parts = append(parts, "×"+digits(run.Missed))
-	}
-	if run.Reason != "" {
-		parts = append(parts, human.Redact(run.Reason))
-	}
-	if run.Attempt > 1 {
-		parts = append(parts, "attempt "+strconv.Itoa(run.Attempt))
-	} else if run.Origin != job.Scheduled {
-		parts = append(parts, string(run.Origin))
-	}
-	return strings.Join(parts, ", ")
-}
-
-// took returns how long a run took, or has been going.
-func (m *model) took(run *job.Run) string {
-	switch run.Outcome {
-	case job.Missed, job.Vetoed:
-		return nothing
-	case job.Running:
-		return m.ticking(m.now.Sub(run.Started))
-	}
-	return human.Brief(run.Duration())
-}
-
-// sparkline draws a job's last runs: a block as high as each success was long,
-// and the glyph of anything else.
-func sparkline(a screen.Area, y int, marks []core.Mark) {
-	marks = lastOf(marks, a.Width())
-	var longest time.Duration
-	for _, mark := range marks {
-		if mark.Outcome == job.OK {
-			longest = max(longest, mark.Duration)
-		}
-	}
-	for x, mark := range marks {
-		glyph := markOf(mark.Outcome)
-		if mark.Outcome == job.OK {
-			// Short of the top, so that the rows of a table do not run together.
-			glyph.Text = screen.Level(0.6 * float64(mark.Duration) / float64(cmp.Or(longest, 1)))
-		}
-		a.Print(x, y, glyph)
-	}
-}
-
 // pad adds spaces to text that has no wide characters.
 func pad(text string, width int) string { return fmt.Sprintf("%-*s", width, text) }
+
+// position says where the selection is in a list that does not fit.
+func position(cursor, total, height int) screen.Line {
+	if total <= height {
+		return nil
+	}
+	return screen.Line{screen.Dim.Text(digits(cursor+1) + "/" + digits(total))}
+}
+
+// tags joins texts in one style, leaving out those that are empty.
+func tags(style screen.Style, texts ...string) screen.Line {
+	var line screen.Line
+	for _, text := range texts {
+		if text != "" {
+			line = join(line, style.Text(text))
+		}
+	}
+	return line
+}
+
+// join adds to a line, with a dot between.
+func join(line screen.Line, more ...screen.Span) screen.Line {
+	if len(line) > 0 {
+		line = append(line, screen.Dim.Text(" · "))
+	}
+	return append(line, more...)
+}
+
+// prefixed returns prefix+text, or nothing if there is no text.
+func prefixed(prefix, text string) string {
+	if text == "" {
+		return ""
+	}
+	return prefix + text
+}

@@ -96,9 +96,6 @@ func (t *Terminal) Raw() (raw string) {
 	return raw
 }
 
-// Fd returns the pseudo-terminal's descriptor, for reading its modes.
-func (t *Terminal) Fd() uintptr { return t.pty.Fd() }
-
 // Drained is closed once the program has closed the terminal and all its output is shown.
 func (t *Terminal) Drained() <-chan struct{} { return t.drained }
 

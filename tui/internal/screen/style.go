@@ -46,7 +46,7 @@ func RichTheme(dark bool) *Theme {
 		Faint:  pick("#b4bbc7", "#4a5368"),
 		Accent: pick("#1d5bd0", "#7aa9ff"),
 		Good:   pick("#16773a", "#7fd08a"),
-		Warn:   pick("#9a5b00", "#f0bd5e"),
+		Warn:   pick("#b35f00", "#f0bd5e"),
 		Bad:    pick("#c4232f", "#ff7882"),
 		Busy:   pick("#00758a", "#5fd3e0"),
 	})

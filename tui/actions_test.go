@@ -1,0 +1,201 @@
+package tui
+
+import (
+	"testing"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+func TestResumeSaysWhatItWouldSetOff(t *testing.T) {
+	for answer, runs := range map[string]int{"\n": 1, "s": 0, "⎋": 0} {
+		inBubble(t, func(_ *testing.T, r rig) {
+			r.every("etl/ingest", time.Minute)
+			c := r.watch()
+			c.typeIn("P")
+			c.shows("Everything is paused since 00:00:00. R resumes.")
+			c.wait(210 * time.Second)
+			c.typeIn("R")
+			c.shows("Missed meanwhile: 3 fires", "starts 1 run now")
+			c.typeIn(answer)
+			c.wait(time.Second)
+			r.wantRuns("etl/ingest", job.OK, runs)
+			r.wantPaused("etl/ingest", answer == "⎋")
+		})
+	}
+}
+
+func TestAPauseForAWhileEndsByItself(t *testing.T) {
+	inBubble(t, func(_ *testing.T, r rig) {
+		r.every("etl/ingest", 24*time.Hour)
+		c := r.watch()
+		c.typeIn("z2\n")
+		r.wantPaused("etl/ingest", false)
+		c.shows("Pause trigger etl/ingest for 2")
+		c.typeIn("m\n")
+		c.shows("2m left", "until 00:02:00")
+		c.wait(121 * time.Second)
+		c.lacks("paused")
+	})
+}
+
+func TestOnlyYConfirms(t *testing.T) {
+	inBubble(t, func(_ *testing.T, r rig) {
+		r.every("etl/ingest", time.Hour, "take", "1h")
+		c := r.watch()
+		c.typeIn("x\nd\ns⎋xn")
+		c.wait(time.Second)
+		r.wantRuns("etl/ingest", job.Running, 0)
+		r.wantRuns("etl/ingest", job.Missed, 0)
+
+		c.typeIn("syxy")
+		c.wait(time.Second)
+		r.wantRuns("etl/ingest", job.Missed, 1)
+		r.wantRuns("etl/ingest", job.Running, 1)
+
+		c.typeIn("K")
+		c.shows("Kill run 2 of etl/ingest?")
+		c.typeIn("y")
+		c.wait(time.Second)
+		r.wantRuns("etl/ingest", job.Killed, 1)
+		c.shows("Run 2 of etl/ingest: killed")
+	})
+}
+
+func TestAnErrorIsShownAndCleared(t *testing.T) {
+	inBubble(t, func(_ *testing.T, r rig) {
+		r.every("etl/ingest", time.Minute, "then", "error")
+		c := r.watch()
+		c.wait(61 * time.Second)
+		c.shows("in error until c clears it")
+		c.typeIn("c")
+		c.highlights("waiting")
+	})
+}
+
+func TestResizingThePool(t *testing.T) {
+	inBubble(t, func(_ *testing.T, r rig) {
+		c := r.watch()
+		c.typeIn("+++-")
+		c.shows("Pool 0/4")
+		c.typeIn("------")
+		c.shows("Pool 0/1", "The pool needs a worker.")
+	})
+}
+
+func TestWhatAFileOwnsIsPointedTo(t *testing.T) {
+	inBubble(t, func(t *testing.T, r rig) {
+		source := job.Source{File: "/etc/jobs.toml", Line: 12}
+		r.check(r.Apply(t.Context(), core.Change{Files: []string{source.File}, Definitions: core.Definitions{
+			Jobs:     []job.Job{{Key: "backup", Command: &job.Command{Line: "true"}, Source: source}},
+			Triggers: []trigger.Trigger{{Key: "backup", Job: "backup", Schedule: trigger.Every(time.Hour), Source: source}},
+		}}))
+		c := r.watch()
+		c.typeIn("e")
+		c.shows("backup is defined at /etc/jobs.toml:12: edit it there.")
+		c.typeIn("d")
+		c.shows("/etc/jobs.toml:12: remove it there.")
+	})
+}
+
+func TestAReadOnlyConsoleCallsNoOperator(t *testing.T) {
+	inBubble(t, func(t *testing.T, r rig) {
+		r.every("etl/ingest", time.Second, "take", "1h")
+		r.check(r.Start(t.Context()))
+		viewerOnly := struct {
+			core.Viewer
+			core.Operator // nil: any call panics
+		}{Viewer: r.Scheduler}
+		c := openConsole(t, viewerOnly, Options{ReadOnly: true})
+		c.wait(2 * time.Second)
+		c.shows("read-only")
+		c.lacks("pause", "add")
+		for _, page := range []string{"", "\n", "l", "t"} {
+			for key := '!'; key <= '~'; key++ {
+				c.typeIn(page + string(key) + " y\n⎋⎋⎋⎋⎋")
+			}
+		}
+		c.typeIn("p")
+		c.shows("This console is read-only.")
+	})
+}
+
+func TestStrayPastesDoNothing(t *testing.T) {
+	inBubble(t, func(_ *testing.T, r rig) {
+		r.every("etl/ingest", time.Hour)
+		c := r.watch()
+		c.send(tea.PasteMsg{Content: "Pdy"})
+		c.settle()
+		r.wantPaused("etl/ingest", false)
+		c.send(tea.PasteMsg{Content: "anightly"})
+		c.shows("▸ name      nightly")
+	})
+}
+
+func TestAnOwnerStartsItsScheduler(t *testing.T) {
+	for name, test := range map[string]struct {
+		opts     Options
+		downtime time.Duration
+		asks     string
+		keys     string
+		mode     core.Mode
+		runs     int
+	}{
+		"at once":         {opts: Options{Owner: true}, mode: core.Running},
+		"not a viewer":    {mode: core.Idle, asks: "In standby: nothing fires."},
+		"on yes":          {opts: Options{Owner: true, Question: "cron too?"}, asks: "cron too?", keys: "y", mode: core.Running},
+		"not on no":       {opts: Options{Owner: true, Question: "cron too?"}, asks: "cron too?", keys: "n", mode: core.Idle},
+		"later":           {opts: Options{Owner: true, Question: "cron too?"}, keys: "nS", mode: core.Running},
+		"by policy":       {opts: Options{Owner: true}, downtime: 150 * time.Minute, asks: "2 fires", keys: "\n", mode: core.Running, runs: 1},
+		"skipping":        {opts: Options{Owner: true}, downtime: 150 * time.Minute, keys: "s", mode: core.Running},
+		"asking twice":    {opts: Options{Owner: true, Question: "?"}, downtime: 150 * time.Minute, keys: "y", mode: core.Idle},
+		"then in standby": {opts: Options{Owner: true}, keys: "Sy", mode: core.Standby},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inBubble(t, func(t *testing.T, r rig) {
+				r.every("backup", time.Hour)
+				time.Sleep(test.downtime)
+				c := openConsole(t, r.Scheduler, test.opts)
+				c.shows(test.asks)
+				c.typeIn(test.keys)
+				c.wait(time.Second)
+				r.wantRuns("backup", job.OK, test.runs)
+				if mode := r.status().Mode; mode != test.mode {
+					t.Errorf("mode %s, want %s", mode, test.mode)
+				}
+			})
+		})
+	}
+}
+
+func TestStartingLeavesEverythingPaused(t *testing.T) {
+	inBubble(t, func(t *testing.T, r rig) {
+		r.every("backup", time.Hour)
+		_, err := r.Pause(t.Context(), everything, 0)
+		r.check(err)
+		time.Sleep(3 * time.Hour)
+		c := openConsole(t, r.Scheduler, Options{Owner: true})
+		c.shows("‖ paused")
+		c.lacks("Missed meanwhile")
+	})
+}
+
+func TestAnOwnerAsksBeforeQuittingOnRunningJobs(t *testing.T) {
+	for keys, quits := range map[string]bool{"q": false, "q\n": false, "qy": true, "␃": false, "␃␃": true} {
+		inBubble(t, func(t *testing.T, r rig) {
+			r.every("backup", time.Second, "take", "1h")
+			c := openConsole(t, r.Scheduler, Options{Owner: true})
+			c.wait(2 * time.Second)
+			if c.typeIn(keys); c.left != quits {
+				t.Errorf("%q quit: %t", keys, c.left)
+			}
+			if keys == "q" {
+				c.shows("1 job still running", "nothing will fire until it is back")
+			}
+		})
+	}
+}

@@ -1,0 +1,110 @@
+package tui
+
+import (
+	"context"
+	"reflect"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+func TestAnAddedTriggerFires(t *testing.T) {
+	inBubble(t, func(t *testing.T, r rig) {
+		r.crowd(100)
+		c := r.watch()
+		c.typeIn("/crowd\naquick\tetl\tevery 90s\techo 'q p x'\t7\n")
+		c.highlights("etl/quick")
+		if d := r.detail("etl/quick"); d.Job.Command.Line != "echo 'q p x'" || d.Row.Priority != 7 {
+			t.Errorf("got %+v", d)
+		}
+		c.wait(91 * time.Second)
+		r.wantRuns("etl/quick", job.OK, 1)
+	})
+}
+
+func TestEnterWalksThroughAnUnfinishedForm(t *testing.T) {
+	inBubble(t, func(_ *testing.T, r rig) {
+		r.watch().typeIn("aquick\netl\n5m\ntrue\n")
+		r.detail("etl/quick")
+	})
+}
+
+func TestTheFormPreviewsWithItsZoneAndCalendar(t *testing.T) {
+	inBubble(t, func(t *testing.T, r rig) {
+		weekends, err := trigger.CalendarSpec{Weekdays: []string{"sat", "sun"}, TZ: "Asia/Tokyo"}.Parse()
+		r.check(err)
+		weekends.Name = "weekends"
+		r.check(r.Apply(t.Context(), core.Change{Definitions: core.Definitions{Calendars: []trigger.Calendar{weekends}}}))
+		c := r.watch()
+		c.typeIn("a\t\t30 2 * * *\t\t\tasia/tokyo")
+		c.shows("at 02:30 daily", "Sun 2000-01-02 02:30:00 JST", "Thu 2000-01-06 02:30:00 JST")
+		c.typeIn("\tweekends")
+		c.lacks("Sun 2000")
+		c.shows("Fri 2000-01-07")
+	})
+}
+
+func TestARefusedFormKeepsWhatWasTyped(t *testing.T) {
+	inBubble(t, func(_ *testing.T, r rig) {
+		r.every("backup", time.Hour)
+		c := r.watch()
+		c.typeIn("abackup\t\t61 * * * *\techo kept\n")
+		c.shows("▸ schedule")
+		c.shows("minute", "echo kept")
+		c.typeIn("⌧1h\n")
+		c.shows("already exists", "echo kept")
+		c.typeIn("⇤⇤2\n")
+		r.detail("backup2")
+	})
+}
+
+func TestAddingToAPausedGroupWarns(t *testing.T) {
+	inBubble(t, func(_ *testing.T, r rig) {
+		r.every("etl/ingest", time.Hour)
+		c := r.watch()
+		c.typeIn("paload\tetl")
+		c.shows("Group etl is paused")
+		c.typeIn("\t1h\ttrue\n")
+		c.shows("Added etl/load. Group etl is paused")
+	})
+}
+
+func TestAnEditKeepsWhatTheFormDoesNotShow(t *testing.T) {
+	inBubble(t, func(t *testing.T, r rig) {
+		command := &job.Command{Line: "sync postgres://me:hunter2@db/shop", Dir: "/srv", Env: map[string]string{"A": "b"}}
+		r.check(r.Schedule(t.Context(),
+			job.Job{Key: "etl/sync", Command: command, Description: "d", Recover: true, Backoff: time.Minute, Data: job.Data{"k": "v"}},
+			trigger.Trigger{Key: "night/sync", Schedule: trigger.Every(time.Hour), Jitter: time.Second, Times: 9, Paused: true}))
+		want := r.detail("night/sync")
+		c := r.watch()
+		c.wait(time.Minute)
+		c.typeIn("e")
+		c.lacks("hunter2")
+		c.typeIn("\t\t8\t\t\t\t\t3\n")
+
+		want.Job.Retries, want.Trigger.Priority, want.Row.Priority = 3, new(8), 8
+		if got := r.detail("night/sync"); !reflect.DeepEqual(got, want) {
+			t.Errorf("got  %+v\nwant %+v", got, want)
+		}
+	})
+}
+
+func TestWithNoShellTheCommandIsAFunction(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := rig{core.New(core.Options{}), t}
+		t.Cleanup(func() { _ = r.Shutdown(t.Context()) })
+		r.Register("report", func(context.Context, job.Execution) error { return nil })
+		c := r.watch()
+		c.typeIn("adaily\t\t1s\t")
+		c.shows("a function: report")
+		c.typeIn("rep\n")
+		c.shows(`no function is named "rep"`)
+		c.typeIn("ort\n")
+		c.wait(1500 * time.Millisecond)
+		r.wantRuns("daily", job.OK, 1)
+	})
+}

@@ -1,0 +1,109 @@
+package draft
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+var status = &core.Status{Calendars: []string{"holidays"}, Nodes: []core.Node{{Funcs: []string{"report", job.ShellFunc}}}}
+
+func TestEveryFieldReachesTheChange(t *testing.T) {
+	r := New(status, "").Read(Text{" backup ", "nightly", "30 2 * * *", "make backup", "-1", "Europe/Berlin", "holidays", "Skip", "1h 30m", "3"})
+	want := core.Change{Definitions: core.Definitions{
+		Jobs: []job.Job{{Key: "nightly/backup", Command: &job.Command{Line: "make backup"}, Timeout: 90 * time.Minute, Retries: 3}},
+		Triggers: []trigger.Trigger{{
+			Key: "nightly/backup", Job: "nightly/backup", Schedule: trigger.MustCron("30 2 * * *", r.Zone),
+			Priority: new(-1), Calendar: "holidays", Misfire: trigger.Skip,
+		}},
+	}}
+	if r.Problems != (Problems{}) || r.Zone.String() != "Europe/Berlin" || !reflect.DeepEqual(r.Change, want) {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestTheKeyOfANewTrigger(t *testing.T) {
+	for _, test := range []struct {
+		selected, name, group string
+		want                  job.Key
+	}{{"", "a", "", "a"}, {"etl", "a", "", "etl/a"}, {"etl", "a", "DEFAULT", "a"}, {"etl", "ops/a", "", "ops/a"}} {
+		if got := New(status, test.selected).Read(Text{Name: test.name, Group: test.group}).Trigger.Key; got != test.want {
+			t.Errorf("%+v: got %s", test, got)
+		}
+	}
+}
+
+func TestAProblemIsLaidAtItsField(t *testing.T) {
+	for field, bad := range map[Field]string{
+		Name: "a/b/c", Group: "a/b", Schedule: "sometimes", Command: " ", Priority: "high",
+		Zone: "Mars/Olympus", Calendar: "holiday", Misfire: "panic", Timeout: "30", Retries: "-1",
+	} {
+		text := Text{Name: "a", Schedule: "5m", Command: "true"}
+		text[field] = bad
+		problems := New(status, "").Read(text).Problems
+		if got, found := problems.First(); !found || got != field {
+			t.Errorf("%s %q: %v", field, bad, problems)
+		}
+	}
+}
+
+func detail(j job.Job) *core.Detail {
+	j.Key = "a"
+	return &core.Detail{Row: core.Row{Trigger: "a"}, Job: j, Trigger: &trigger.Trigger{Key: "a", Job: "a", Schedule: trigger.Every(time.Hour)}}
+}
+
+func TestAnEditSendsOnlyWhatWasRetyped(t *testing.T) {
+	d := Edit(status, detail(job.Job{Command: &job.Command{Line: "true", Dir: "/srv"}}))
+	if change := d.Read(d.Start).Change; len(change.Jobs)+len(change.Triggers) > 0 {
+		t.Errorf("untouched: %+v", change)
+	}
+	text := d.Start
+	text[Command] = "false"
+	change := d.Read(text).Change
+	if len(change.Triggers) > 0 || change.Existing != core.Update || !reflect.DeepEqual(change.Jobs[0].Command, &job.Command{Line: "false", Dir: "/srv"}) {
+		t.Errorf("got %+v", change)
+	}
+}
+
+func TestAHiddenSecretIsNeverSavedAsItIsShown(t *testing.T) {
+	d := Edit(status, detail(job.Job{Command: &job.Command{Line: "TOKEN=hunter2 sync"}}))
+	text := d.Start
+	text[Command] += " --all"
+	if err := d.Read(text).Problems[Command]; err == nil || strings.Contains(text[Command], "hunter2") {
+		t.Errorf("%q: %v", text[Command], err)
+	}
+}
+
+func TestWhatOneLineCannotHoldIsLocked(t *testing.T) {
+	for _, j := range []job.Job{
+		{Command: &job.Command{Args: []string{"rm", "a b"}}},
+		{Command: &job.Command{Line: "cd /srv\nrm -r old"}},
+		{Request: &job.Request{URL: "http://localhost/"}},
+		{Command: &job.Command{Line: "true"}, Source: job.Source{File: "jobs.toml"}},
+	} {
+		d := Edit(status, detail(j))
+		text := d.Start
+		text[Command] = "other"
+		if d.Locked[Command] == "" || len(d.Read(text).Change.Jobs) > 0 {
+			t.Errorf("%s can be changed", j.Summary())
+		}
+	}
+}
+
+func TestAJobWithNoTriggerGetsOneOnlyIfAsked(t *testing.T) {
+	d := Edit(status, &core.Detail{Row: core.Row{Trigger: "a", ByHand: true}, Job: job.Job{Key: "a", Func: "report"}})
+	text := d.Start
+	text[Retries] = "1"
+	if r := d.Read(text); r.Problems != (Problems{}) || len(r.Change.Triggers) > 0 {
+		t.Errorf("got %+v", r)
+	}
+	text[Schedule] = "5m"
+	if r := d.Read(text); len(r.Change.Triggers) != 1 || r.Trigger.Job != "a" {
+		t.Errorf("got %+v", r)
+	}
+}

@@ -1,0 +1,140 @@
+package tui
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
+)
+
+func TestOutputFollowsScrollsAndSearches(t *testing.T) {
+	inBubble(t, func(_ *testing.T, r rig) {
+		var lines strings.Builder
+		for i := range 200 {
+			fmt.Fprintf(&lines, "row %03d\n", i)
+		}
+		r.every("etl/ingest", time.Minute, "print", lines.String(), "take", "10s", "finally", strings.Repeat("x", 150)+" the end\n")
+		c := r.watch()
+		c.typeIn("l")
+		c.shows("etl/ingest has not run yet.")
+		c.wait(61 * time.Second)
+		c.typeIn("l")
+		c.shows("row 199", "following", "● running")
+		c.wait(10 * time.Second)
+		c.shows("the end", "✓ ok", "201 lines")
+
+		c.typeIn("w")
+		c.lacks("the end")
+		c.typeIn("→→→→")
+		c.shows("the end")
+
+		c.typeIn("w/ROW 05\n")
+		c.shows("row 050", "10 matching lines")
+		c.lacks("row 199")
+		c.typeIn("⎋/0 \n⎋/00\nNN")
+		c.shows("row 009")
+		c.typeIn("n")
+		c.shows("row 100")
+	})
+}
+
+func TestOutputSaysWhatWasNotKept(t *testing.T) {
+	inBubble(t, func(_ *testing.T, r rig) {
+		r.every("loud", time.Minute, "print", "first\n"+strings.Repeat("0123456789\n", 100_000)+"last\n")
+		c := r.watch()
+		c.wait(61 * time.Second)
+		c.typeIn("l")
+		c.shows("last")
+		c.typeIn("g")
+		c.shows("first")
+		c.typeIn("/kept\n")
+		c.shows("KiB not kept")
+	})
+}
+
+func TestUsersTextCannotSteerTheTerminal(t *testing.T) {
+	const nasty = "a\x1b]0;title\ab\x1b[2J\x1b]52;c;aGk=\x1b\\c\u009b2J\x9b\x00\b\u202e\x1bPq\x1b\\d"
+	styles := regexp.MustCompile("\x1b\\[[0-9;]*m")
+	inBubble(t, func(t *testing.T, r rig) {
+		j := job.Job{Key: "x\u202ey", Description: nasty, Command: &job.Command{Line: nasty}, Data: job.Data{"print": nasty}}
+		r.check(r.Schedule(t.Context(), j, trigger.Trigger{Schedule: trigger.Every(time.Second), Description: nasty}))
+		r.SetNotice("file", nasty)
+		c := r.watch()
+		c.wait(2 * time.Second)
+		for _, keys := range []string{"", "\n", "l", "e", "d", "t", "!", "h"} {
+			c.typeIn(keys)
+			text := styles.ReplaceAllString(c.View().Content, "")
+			if i := strings.IndexFunc(text, func(r rune) bool { return r < ' ' && r != '\n' || r == 0x9b || r == 0x202e }); i >= 0 {
+				t.Errorf("after %q, the frame has %q", keys, text[i:i+8])
+			}
+			c.typeIn("⎋")
+		}
+	})
+}
+
+func TestDetailsOutliveTheirTrigger(t *testing.T) {
+	inBubble(t, func(_ *testing.T, r rig) {
+		r.every("etl/ingest", time.Second)
+		c := r.watch()
+		c.wait(3500 * time.Millisecond)
+		c.typeIn("\n")
+		c.shows("every 1s", "100% of 3 runs")
+		c.typeIn("dy")
+		c.shows("It is no longer scheduled.", "100% of 3 runs")
+		c.lacks("disconnected")
+	})
+}
+
+func TestTheTimelineMarksWhereJobsWillWait(t *testing.T) {
+	inBubble(t, func(_ *testing.T, r rig) {
+		for _, key := range []job.Key{"a/one", "b/two", "c/three"} {
+			r.every(key, 6*time.Hour, "take", "1m")
+			_, err := r.RunNow(r.t.Context(), key, nil)
+			r.check(err)
+		}
+		c := r.watch()
+		c.wait(3 * time.Minute)
+		c.typeIn("t")
+		c.typeIn("n")
+		c.shows("the next day", "three  1 will wait for a worker, up to 1m00s")
+		c.typeIn("+")
+		c.lacks("will wait")
+		c.typeIn("\n")
+		c.shows("╭ c/three")
+		c.typeIn("⎋tt")
+		c.shows("Nothing fires in the next hour.")
+	})
+}
+
+// endless is a scheduler whose timeline takes until it is cancelled.
+type endless struct {
+	core.Control
+	working *int
+}
+
+func (e endless) Timeline(ctx context.Context, _ core.Span, _ int) (core.Timeline, error) {
+	*e.working++
+	<-ctx.Done()
+	*e.working--
+	return core.Timeline{}, ctx.Err()
+}
+
+func TestLeavingTheTimelineCancelsIt(t *testing.T) {
+	inBubble(t, func(t *testing.T, r rig) {
+		working := 0
+		c := openConsole(t, endless{r.Scheduler, &working}, Options{})
+		c.typeIn("t")
+		c.wait(3 * time.Second)
+		c.shows("Working out the forecast", "00:00:03 UTC")
+		before := working
+		if c.typeIn("⎋"); before != 1 || working != 0 {
+			t.Errorf("%d forecasts were under way, and %d still are", before, working)
+		}
+	})
+}
