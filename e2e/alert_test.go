@@ -120,7 +120,7 @@ func TestFlappingJobDoesNotFlood(t *testing.T) {
 	s, hook := newSandbox(t), newWebhook(t)
 	const run = "echo >>starts; test -e go || rmdir flap || ! mkdir flap"
 	d := s.serve("-f", s.write("jobs.toml", handJob(run, fmt.Sprintf("every = \"10ms\"\nmisfire = \"catch-up\"\nnotify = %q", hook.url+"/hunter2"))))
-	eventually(t, "the job has flapped a while", func() bool { return s.countLines("starts") > 100 })
+	eventually(t, "the job has flapped a while", func() bool { return s.countStarts() > 100 })
 	s.write("go", "")
 	s.must("run", "work", "--wait")
 	d.stop()

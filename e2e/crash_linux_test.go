@@ -23,8 +23,8 @@ func withTicker(t *testing.T, every time.Duration) *sandbox {
 
 func (s *sandbox) awaitMoreStarts(n int) {
 	s.t.Helper()
-	want := s.countLines("starts") + n
-	eventually(s.t, "more jobs start", func() bool { return s.countLines("starts") >= want })
+	want := s.countStarts() + n
+	eventually(s.t, "more jobs start", func() bool { return s.countStarts() >= want })
 }
 
 // fetchPage returns a page's status code and body, or nothing if there is no answer.
@@ -72,9 +72,9 @@ func TestFailingDiskStopsFiringUntilItMends(t *testing.T) {
 	if got := fetchPage(site + "/healthz"); got != "503 "+fault+"\n" {
 		t.Errorf("health: %q", got)
 	}
-	before := s.countLines("starts")
+	before := s.countStarts()
 	time.Sleep(10 * every)
-	if n := s.countLines("starts") - before; n > 1 { // one may have been on its way
+	if n := s.countStarts() - before; n > 1 { // one may have been on its way
 		t.Errorf("%d runs started with no record", n)
 	}
 

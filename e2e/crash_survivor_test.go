@@ -48,7 +48,7 @@ func TestSurvivorFinishesAndIsNotOverlapped(t *testing.T) {
 		t.Errorf("the survivor did not get to its end, or is misrecorded: %+v", run)
 	}
 	eventually(t, "the fire is recovered, and others follow", func() bool {
-		return s.countLines("starts") > 3 && slices.ContainsFunc(s.history(), func(r listedRun) bool { return r.Attempt == 2 && r.Outcome == "ok" })
+		return s.countStarts() > 3 && slices.ContainsFunc(s.history(), func(r listedRun) bool { return r.Attempt == 2 && r.Outcome == "ok" })
 	})
 }
 
@@ -65,7 +65,7 @@ func TestSurvivorCanBeStopped(t *testing.T) {
 				t.Errorf("got %+v", run)
 			}
 			s.write("go", "")
-			eventually(t, "the job runs again", func() bool { return s.countLines("starts") > 3 })
+			eventually(t, "the job runs again", func() bool { return s.countStarts() > 3 })
 			if s.read("finished") != "" {
 				t.Error("the survivor lived on")
 			}

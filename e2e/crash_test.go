@@ -16,7 +16,7 @@ import (
 // noteStart is a shell fragment that appends the identity of its run to the file "starts".
 const noteStart = `echo $BELFRY_TRIGGER $BELFRY_SCHEDULED_TIME $BELFRY_ATTEMPT $BELFRY_RUN_ID >>starts`
 
-func (s *sandbox) countLines(name string) int { return strings.Count(s.read(name), "\n") }
+func (s *sandbox) countStarts() int { return strings.Count(s.read("starts"), "\n") }
 
 // checkSlots requires each slot of a trigger, from its first in history to its
 // last, to be there exactly once: as a run, or among those counted as missed.

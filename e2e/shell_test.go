@@ -96,19 +96,21 @@ func TestCrontabEntriesStartTogether(t *testing.T) {
 	const entries = 50
 	s := newSandbox(t)
 	// In this zone the next minute begins in a few seconds.
-	s.env = []string{"TZ=" + s.write("zone", zoneFile(60-time.Now().Add(4*time.Second).Second()))}
+	minute := time.Now().Add(4 * time.Second).Truncate(time.Second)
+	s.env = []string{"TZ=" + s.write("zone", zoneFile(60-minute.Second()))}
 	table := "MAILTO=\"\"\n"
 	for i := range entries {
 		table += fmt.Sprintf("* * * * * echo %d >>starts; %s\n", i, untilGoAhead)
 	}
 	s.serve("-f", s.write("crontab", table))
-	eventually(t, "all are running at once", func() bool { return s.countLines("starts") >= entries })
+	eventually(t, "all are running at once", func() bool { return s.countStarts() >= entries })
 	history := s.history()
 	s.write("go", "")
 	apart := func(r listedRun) bool { return r.Outcome != "running" || !r.Scheduled.Equal(history[0].Scheduled) }
 	if len(history) != entries || slices.ContainsFunc(history, apart) {
 		t.Errorf("got %+v", history)
 	}
-	last := slices.MaxFunc(history, func(a, b listedRun) int { return a.Started.Compare(b.Started) })
-	t.Logf("the last started %v after the minute", last.Started.Sub(last.Scheduled))
+	if starts, err := os.Stat(s.path("starts")); err == nil {
+		t.Logf("the last command was up %v after the minute", starts.ModTime().Sub(minute))
+	}
 }

@@ -135,8 +135,11 @@ func TestStalledReceiverHoldsNothingUp(t *testing.T) {
 			n.Observe(happening("failed", job.Key(strconv.Itoa(i%100)), job.Alert{URL: "hook"}))
 		}
 		synctest.Wait()
-		if time.Since(began) != 0 || waiting.Load() != maxSenders || len(n.ready) != 100-maxSenders {
-			t.Errorf("after %v, %d deliveries and %d queued", time.Since(began), waiting.Load(), len(n.ready))
+		n.mu.Lock()
+		queued := len(n.ready)
+		n.mu.Unlock()
+		if time.Since(began) != 0 || waiting.Load() != maxSenders || queued != 100-maxSenders {
+			t.Errorf("after %v, %d deliveries and %d queued", time.Since(began), waiting.Load(), queued)
 		}
 		time.Sleep(sendTimeout)
 		n.Close()

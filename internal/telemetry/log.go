@@ -38,6 +38,10 @@ func headline(e *event.Event) (slog.Level, string) {
 		return level, "" // whoever raises one logs it
 	case event.JobAdded, event.TriggerAdded:
 		level = slog.LevelDebug // a file's load would list all that it holds
+	case event.TriggerRemoved:
+		if strings.Contains(e.Trigger.Name(), "#") { // made for one manual run or retry
+			level = slog.LevelDebug
+		}
 	case event.TriggerChanged:
 		if level = slog.LevelDebug; e.State == trigger.Error {
 			return slog.LevelError, "trigger in error"
@@ -65,7 +69,7 @@ func attributes(e *event.Event) []slog.Attr {
 	}
 	add(e.Job != "", slog.String("job", e.Job.String()))
 	add(e.Trigger != "", slog.String("trigger", e.Trigger.String()))
-	add(e.State != "", slog.String("state", string(e.State)))
+	add(e.Kind == event.TriggerChanged, slog.String("state", string(e.State)))
 	add(e.Target != job.Target{}, slog.String("target", e.Target.String()))
 	run := e.Run
 	if run == nil {

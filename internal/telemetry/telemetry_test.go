@@ -128,6 +128,8 @@ func TestLogEvents(t *testing.T) {
 		{event.Event{Kind: event.Overdue, Job: "a", Text: "late"}, `level=WARN msg="job overdue" job=DEFAULT/a detail=late`},
 		{event.Event{Kind: event.TriggerChanged, Trigger: "a", State: trigger.Error}, `level=ERROR msg="trigger in error" trigger=DEFAULT/a state=error`},
 		{event.Event{Kind: event.TriggerChanged, Trigger: "a", State: trigger.Acquired}, ""},
+		{event.Event{Kind: event.TriggerRemoved, Trigger: "a#1", State: trigger.Complete}, ""},
+		{event.Event{Kind: event.TriggerRemoved, Trigger: "a", State: trigger.Complete}, `level=INFO msg="trigger removed" trigger=DEFAULT/a`},
 	} {
 		var log strings.Builder
 		c.event.Time = time.Time{} // is not printed
