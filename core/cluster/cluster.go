@@ -42,9 +42,9 @@ import (
 
 const (
 	// DefaultLease is the lease of a node that sets none.
-	DefaultLease = 9 * time.Second
+	DefaultLease = 8 * time.Second
 	// StopTime is how long before its lease ends a node cancels its runs.
-	StopTime = 3 * time.Second
+	StopTime = 2 * time.Second
 
 	// beat is how often a node renews its lease, and the leader looks the cluster over.
 	beat = 250 * time.Millisecond

@@ -64,9 +64,8 @@ func placement(f fixture) {
 	a := f.join(Options{Name: "a"}, funcs{"any": nothing})
 	f.join(Options{Name: "b", Queues: []string{"gpu"}}, funcs{"any": nothing, "rare": nothing})
 	stranded := f.launch(a, job.Job{Key: "stranded", Func: "new"})
-	for _, j := range []job.Job{{Key: "spread", Func: "any"}, {Key: "pinned", Func: "any", Queue: "gpu"}, {Key: "rare"}} {
-		f.check(a.Schedule(f.Context(), j, every(20*time.Millisecond)))
-	}
+	f.check(a.Schedule(f.Context(), job.Job{Key: "spread", Func: "any"}, every(time.Hour)))
+	f.check(a.Reschedule(f.Context(), "spread", every(20*time.Millisecond)))
 	nodesOf := func(key job.Key) (nodes []string) {
 		for _, run := range f.history(a, journal.Query{Job: key, Outcomes: []job.Outcome{job.OK}}) {
 			nodes = append(nodes, run.Node)
@@ -74,8 +73,12 @@ func placement(f fixture) {
 		return nodes
 	}
 	f.eventually("both nodes have run the job that either can", func() bool {
-		return slices.Contains(nodesOf("spread"), "a") && slices.Contains(nodesOf("spread"), "b") && len(nodesOf("pinned")) > 9 && len(nodesOf("rare")) > 9
+		return slices.Contains(nodesOf("spread"), "a") && slices.Contains(nodesOf("spread"), "b")
 	})
+	for _, j := range []job.Job{{Key: "pinned", Func: "any", Queue: "gpu"}, {Key: "rare"}} {
+		f.check(a.Ensure(f.Context(), j, every(20*time.Millisecond)))
+	}
+	f.eventually("the others have run", func() bool { return len(nodesOf("pinned")) > 9 && len(nodesOf("rare")) > 9 })
 	if slices.Contains(nodesOf("pinned"), "a") || slices.Contains(nodesOf("rare"), "a") {
 		f.Error("a node ran a job without its queue or its function")
 	}

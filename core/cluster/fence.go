@@ -103,12 +103,20 @@ func queueEnded(statements *pgx.Batch, runs []job.Run) {
 
 // pack queues the fires' tasks, and returns a parcel for each of their nodes.
 func (f *fence) pack(statements *pgx.Batch, fires []*trigger.Fire) (parcels []river.InsertManyParams, _ error) {
-	byNode := map[string][]*trigger.Fire{}
-	for _, fire := range fires {
-		byNode[fire.Node] = append(byNode[fire.Node], fire)
+	type target struct {
+		lease int64
+		queue string
 	}
-	for name, fires := range byNode {
-		m := f.term.dispatcher.get(name)
+	byTarget := map[target][]*trigger.Fire{}
+	for _, fire := range fires {
+		m := f.term.dispatcher.get(fire.Node)
+		if !m.suits(fire.Definition) {
+			m.lease = 0 // another process has taken the name since; nobody claims this, so it is revoked
+		}
+		to := target{m.lease, m.address}
+		byTarget[to] = append(byTarget[to], fire)
+	}
+	for to, fires := range byTarget {
 		ids := make([]int64, len(fires))
 		for i, fire := range fires {
 			ids[i] = int64(fire.ID)
@@ -117,8 +125,8 @@ func (f *fence) pack(statements *pgx.Batch, fires []*trigger.Fire) (parcels []ri
 		if err != nil {
 			return nil, err
 		}
-		statements.Queue(`INSERT INTO tasks (id, node) SELECT unnest($1::bigint[]), $2 ON CONFLICT DO NOTHING`, ids, m.lease)
-		parcels = append(parcels, river.InsertManyParams{Args: parcel{m.lease, body}, InsertOpts: &river.InsertOpts{Queue: m.address}})
+		statements.Queue(`INSERT INTO tasks (id, node) SELECT unnest($1::bigint[]), $2 ON CONFLICT DO NOTHING`, ids, to.lease)
+		parcels = append(parcels, river.InsertManyParams{Args: parcel{to.lease, body}, InsertOpts: &river.InsertOpts{Queue: to.queue}})
 	}
 	return parcels, nil
 }

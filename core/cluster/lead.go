@@ -13,23 +13,26 @@ import (
 // standbyNote is set while the cluster is in standby, which so outlasts a leader.
 const standbyNote = "cluster/standby"
 
-// campaign leads whenever the lead is vacant, until ctx is done.
-func (n *Node) campaign(ctx context.Context, l *lease, vacancy bell) {
+// campaign leads whenever the lead is vacant, until the node retires.
+func (n *Node) campaign() {
 	for lastFault := ""; ; {
 		select {
-		case <-vacancy:
-		case <-ctx.Done():
+		case <-n.vacancy:
+		case <-n.retiring.Done():
 			return
 		}
-		err := n.lead(ctx, l)
-		if err == nil || errors.Is(err, errNotTaken) || ctx.Err() != nil {
-			continue
+		l := n.lease.Load()
+		ctx, cancel := context.WithCancel(n.retiring)
+		unhook := context.AfterFunc(l.ctx, cancel)
+		if err := n.lead(ctx, l); err != nil && !errors.Is(err, errNotTaken) && ctx.Err() == nil {
+			if err.Error() != lastFault {
+				lastFault = err.Error()
+				n.opts.Logger.Error("the node cannot take the lead", "error", err)
+			}
+			sleep(ctx, 2*beat) // another node may do better
 		}
-		if err.Error() != lastFault {
-			lastFault = err.Error()
-			n.opts.Logger.Error("the node cannot take the lead", "error", err)
-		}
-		sleep(ctx, 2*beat) // another node may do better
+		unhook()
+		cancel()
 	}
 }
 

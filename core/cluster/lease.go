@@ -123,13 +123,13 @@ func (l *lease) renew() (vacant bool, err error) {
 }
 
 // keep renews the lease until it lapses, and rings when the lead is vacant.
-func (l *lease) keep(vacancy bell) {
+func (l *lease) keep() {
 	logger := l.node.opts.Logger
 	for failing, going := false, true; going; going = sleep(l.ctx, beat) {
 		vacant, err := l.renew()
 		switch {
 		case vacant:
-			vacancy.ring()
+			l.node.vacancy.ring()
 		case err != nil && !failing && l.ctx.Err() == nil:
 			logger.Error("the node cannot reach the database", "error", err)
 			l.node.db.Reset()

@@ -3,29 +3,10 @@ package cluster
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core"
 )
-
-// A departure is what a node needs in order to leave.
-type departure struct {
-	hurried   context.Context // done when its runs are to be interrupted
-	hurry     context.CancelFunc
-	retiring  context.Context // done when it is to lead no more
-	retire    context.CancelFunc
-	campaigns *sync.Mutex   // held while it leads or stands
-	left      chan struct{} // closed at the end
-	err       error         // readable after that
-}
-
-func newDeparture() departure {
-	d := departure{campaigns: new(sync.Mutex), left: make(chan struct{})}
-	d.hurried, d.hurry = context.WithCancel(context.Background())
-	d.retiring, d.retire = context.WithCancel(context.Background())
-	return d
-}
 
 // Run starts the node and, once ctx is done, shuts it down, waiting for its
 // running jobs. It also returns if the node is shut down by other means.
@@ -47,7 +28,7 @@ func (n *Node) Shutdown(ctx context.Context) error {
 	if n.advance(core.Stopping, core.Idle, core.Running) {
 		go func() {
 			defer close(n.left)
-			n.err = n.leave()
+			n.leaveErr = n.leave()
 			n.advance(core.Stopped, core.Stopping)
 		}()
 	}
@@ -56,7 +37,7 @@ func (n *Node) Shutdown(ctx context.Context) error {
 	}
 	defer context.AfterFunc(ctx, n.hurry)()
 	<-n.left
-	return n.err
+	return n.leaveErr
 }
 
 func (n *Node) leave() error {
@@ -71,8 +52,7 @@ func (n *Node) leave() error {
 		n.awaitRuns(ctx)
 	}
 	n.retire()
-	n.campaigns.Lock()
-	n.campaigns.Unlock() //nolint:staticcheck,gocritic // this waits for its term to close
+	n.campaigning.Wait()
 
 	// While runs are left, only time may end the lease.
 	if drainErr == nil {
@@ -103,8 +83,7 @@ func (n *Node) release() error {
 		_ = n.worker.river.Stop(ctx) // it has nothing that matters in hand
 	}
 	n.work.Wait()
-	n.campaigns.Lock()
-	defer n.campaigns.Unlock()
+	n.campaigning.Wait()
 	n.mail.close()
 	return n.journal.Close()
 }

@@ -109,6 +109,16 @@ func (l *link) Ensure(ctx context.Context, j job.Job, triggers ...trigger.Trigge
 	return l.Apply(ctx, core.Change{Definitions: definitions(j, triggers), Existing: core.Update})
 }
 
+// Reschedule is [core.Scheduler.Reschedule].
+func (l *link) Reschedule(ctx context.Context, old job.Key, t trigger.Trigger) error {
+	was, err := l.Detail(ctx, old)
+	if err != nil {
+		return err
+	}
+	t.Key, t.Job = cmp.Or(t.Key, old), cmp.Or(t.Job, was.Job.Key)
+	return l.Apply(ctx, core.Change{RemoveTriggers: []job.Key{old}, Definitions: core.Definitions{Triggers: []trigger.Trigger{t}}})
+}
+
 // Remove is [core.Scheduler.Remove].
 func (l *link) Remove(ctx context.Context, key job.Key) error {
 	return l.Apply(ctx, core.Change{RemoveJobs: []job.Key{key}})

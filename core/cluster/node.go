@@ -31,10 +31,19 @@ type Node struct {
 	lease     atomic.Pointer[lease] // the latest
 	term      atomic.Pointer[term]  // nil unless it leads
 
-	ctx  context.Context // done once it has left
-	stop context.CancelFunc
-	work sync.WaitGroup
-	departure
+	vacancy bell
+
+	// The steps by which it leaves, in order.
+	hurried     context.Context // done when its runs are to be interrupted
+	hurry       context.CancelFunc
+	retiring    context.Context // done when it is to lead no more
+	retire      context.CancelFunc
+	campaigning sync.WaitGroup
+	ctx         context.Context // done when its lease is to lapse
+	stop        context.CancelFunc
+	work        sync.WaitGroup
+	left        chan struct{}
+	leaveErr    error // readable once left is closed
 
 	mu          sync.Mutex
 	mode        core.Mode // Idle, Running, Stopping or Stopped
@@ -53,13 +62,15 @@ func Join(ctx context.Context, address string, opts Options) (_ *Node, err error
 	}
 	n := &Node{
 		opts: opts, name: cmp.Or(opts.Name, opts.Host+"-"+token()[:5]), mode: core.Idle, notices: map[string]string{},
-		listeners: listeners{stops: map[*core.Listener]func(){}}, departure: newDeparture(),
+		listeners: listeners{stops: map[*core.Listener]func(){}}, vacancy: newBell(), left: make(chan struct{}),
 	}
 	if n.journal, err = openDatabase(ctx, address); err != nil {
 		return nil, err
 	}
 	n.db = n.journal.Pool()
 	n.ctx, n.stop = context.WithCancel(context.Background())
+	n.retiring, n.retire = context.WithCancel(n.ctx)
+	n.hurried, n.hurry = context.WithCancel(context.Background())
 	n.link = newLink(newMailbox(n.db, n.serve, n.hint), n.term.Load, nil)
 	if err := n.enter(ctx); err != nil {
 		return nil, errors.Join(err, n.release())
@@ -81,22 +92,14 @@ func (n *Node) enter(ctx context.Context) (err error) {
 	n.lease.Store(l)
 	n.work.Go(func() { n.worker.report(n.ctx) })
 	n.work.Go(func() { n.stay(l) })
+	n.campaigning.Go(n.campaign)
 	return n.worker.river.Start(n.ctx)
 }
 
 // stay keeps the node in the cluster, under one lease after another.
 func (n *Node) stay(l *lease) {
 	for {
-		vacancy := newBell()
-		standing, retire := context.WithCancel(l.ctx)
-		unhook := context.AfterFunc(n.retiring, retire)
-		n.campaigns.Lock()
-		go func(l *lease) {
-			defer n.campaigns.Unlock()
-			n.campaign(standing, l, vacancy)
-		}(l)
-		l.keep(vacancy)
-		unhook()
+		l.keep()
 		if n.ctx.Err() != nil {
 			return
 		}

@@ -62,7 +62,7 @@ func finishTasks(ctx context.Context, db *pgxpool.Pool, ids []int64, results [][
 	}
 	_, err := db.Exec(ctx, `WITH finished AS (
 			UPDATE tasks SET state = 'done', result = new.result
-			FROM unnest($1::bigint[], $2::bytea[]) AS new (id, result) WHERE tasks.id = new.id)
+			FROM unnest($1::bigint[], $2::bytea[]) AS new (id, result) WHERE tasks.id = new.id AND tasks.id = ANY ($1))
 		SELECT pg_notify(address, $3) FROM leader WHERE address IS NOT NULL`, ids, results, string(hint))
 	return err
 }

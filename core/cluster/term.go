@@ -34,9 +34,11 @@ type term struct {
 	dispatcher *dispatcher
 	files      shelf
 
-	ctx   context.Context // done once it is ending
-	end   context.CancelFunc
-	calls sync.RWMutex // held for reading by each call
+	ctx      context.Context // done once it is ending
+	end      context.CancelFunc
+	over     context.Context // done once calls have had their time to finish
+	cutShort context.CancelFunc
+	calls    sync.RWMutex // held for reading by each call
 
 	mustering sync.Mutex
 	started   bool     // the scheduler has been
@@ -76,6 +78,7 @@ func lostElection(err error) error {
 func openTerm(ctx context.Context, j *postgres.Journal, mail *mailbox, opts *Options, epoch int64) (t *term, err error) {
 	t = &term{opts: opts, db: j.Pool(), mail: mail, epoch: epoch, feeds: map[string]chan event.Batch{}}
 	t.ctx, t.end = context.WithCancel(context.Background())
+	t.over, t.cutShort = context.WithCancel(context.Background())
 	t.fence = &fence{Journal: j, term: t}
 	t.fence.ctx, t.fence.shut = context.WithCancel(context.Background())
 	t.dispatcher = &dispatcher{
@@ -105,6 +108,7 @@ func (t *term) depose() {
 func (t *term) close() {
 	t.end()
 	defer time.AfterFunc(silence, t.depose).Stop() // the database may be away
+	defer time.AfterFunc(time.Second, t.cutShort).Stop()
 	t.calls.Lock()
 	defer t.calls.Unlock()
 	_ = t.Shutdown(context.Background()) // what is not saved, the next leader does again
@@ -119,6 +123,9 @@ func (t *term) serve(ctx context.Context, method string, request []byte) ([]byte
 	if t.ctx.Err() != nil {
 		return nil, errNotTaken
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(t.over, cancel)()
 	failures := t.fence.failures.Load()
 	response, ok := leaderMethods.serve(ctx, t, method, request)
 	if !ok {

@@ -55,7 +55,7 @@ firing and waits for running jobs; --grace or a second signal interrupts them.`,
 	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "the least `level` to log: debug, info, warn or error")
 	flags.Var(optional(&f.grace, human.ParseDuration), "grace", "on a stop, interrupt the jobs that still run after this `duration` (default: wait for them)")
 	flags.StringArrayVar(&f.queues, "queue", nil, "in a cluster, also run the jobs pinned to this `queue`; repeats")
-	flags.Var(optional(&f.lease, human.ParseDuration), "lease", "in a cluster, how long the others wait for this node's runs once it falls silent, as a `duration` (default 9s)")
+	flags.Var(optional(&f.lease, human.ParseDuration), "lease", "in a cluster, how long the others wait for this node's runs once it falls silent, as a `duration` (default 8s)")
 	flags.StringVar(&f.node, "node", "", "this node's `name` in history (default: the host's; in a cluster, a unique one)")
 	choices(cmd, "log-format", "text", "json")
 	choices(cmd, "log-level", "debug", "info", "warn", "error")

@@ -175,7 +175,7 @@ func (w *ward) note(b briefing) {
 		run.lease = w.lease
 	}
 	if b.Ended == 0 && run.lease != nil {
-		w.runs[id] = wardRun{b.Run, run.lease, context.AfterFunc(run.lease.ending, func() { w.kill(b.Run) })}
+		w.runs[id] = wardRun{b.Run, run.lease, context.AfterFunc(run.lease.ending, func() { w.runner.Kill(b.Run) })}
 	}
 }
 
@@ -185,15 +185,9 @@ func (w *ward) stopAll(ctx context.Context) {
 	var commands sync.WaitGroup
 	for _, run := range w.runs {
 		commands.Go(func() {
-			defer time.AfterFunc(orphanGrace, func() { w.kill(run.Run) }).Stop()
+			defer time.AfterFunc(orphanGrace, func() { w.runner.Kill(run.Run) }).Stop()
 			w.runner.Adopt(now, run.Run)
 		})
 	}
 	commands.Wait()
-}
-
-func (w *ward) kill(run job.Run) {
-	now, stop := context.WithCancel(context.Background())
-	stop()
-	w.runner.Adopt(now, run)
 }

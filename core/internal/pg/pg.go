@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"regexp"
 	"strings"
@@ -18,6 +19,10 @@ import (
 
 // DefaultSchema holds the tables, unless the address has a search_path.
 const DefaultSchema = "belfry"
+
+// deadAfter is how long a connection outlasts a server that has vanished without
+// a word, as in a failover. The system's default is a quarter of an hour.
+const deadAfter = 15 * time.Second
 
 // schemaName leaves room for what is appended to name a notification channel.
 var schemaName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,39}$`)
@@ -48,6 +53,11 @@ func Connect(ctx context.Context, address string) (*pgxpool.Pool, error) {
 		return nil, errors.New("search_path must name one schema, in at most 40 lower-case letters, digits and underscores")
 	}
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 5*time.Second)
+	dialer := net.Dialer{
+		Timeout: config.ConnConfig.ConnectTimeout, Control: limitRetransmission,
+		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: deadAfter / 3, Interval: deadAfter / 3, Count: 2},
+	}
+	config.ConnConfig.DialFunc = dialer.DialContext
 	if !strings.Contains(address, "pool_max_conns") {
 		config.MaxConns = 10
 	}

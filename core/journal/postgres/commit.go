@@ -39,17 +39,18 @@ func (j *Journal) CommitWith(ctx context.Context, b *journal.Batch, first func(p
 }
 
 func queueRecords(statements *pgx.Batch, records []journal.Record) {
-	var putKinds, goneKinds []string
-	var putKeys, goneKeys, values [][]byte
+	var putKinds []string
+	var putKeys, values [][]byte
+	gone := map[string][][]byte{}
 	for _, r := range records {
 		if r.Value == nil {
-			goneKinds, goneKeys = append(goneKinds, r.Kind), append(goneKeys, []byte(r.Key))
+			gone[r.Kind] = append(gone[r.Kind], []byte(r.Key))
 		} else {
 			putKinds, putKeys, values = append(putKinds, r.Kind), append(putKeys, []byte(r.Key)), append(values, r.Value)
 		}
 	}
-	if len(goneKinds) > 0 {
-		statements.Queue(`DELETE FROM records WHERE (kind, key) IN (SELECT * FROM unnest($1::text[], $2::bytea[]))`, goneKinds, goneKeys)
+	for kind, keys := range gone { // not a join, whose plan may date from when the table was small
+		statements.Queue(`DELETE FROM records WHERE kind = $1 AND key = ANY ($2)`, kind, keys)
 	}
 	if len(putKinds) > 0 {
 		statements.Queue(`INSERT INTO records SELECT * FROM unnest($1::text[], $2::bytea[], $3::bytea[])

@@ -3,11 +3,13 @@ package sqlite
 import (
 	"bytes"
 	"database/sql"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/journal"
@@ -128,5 +130,32 @@ func TestAReaderDoesNotHoldUpACommit(t *testing.T) {
 	check(t, j.Commit(t.Context(), &journal.Batch{Records: []journal.Record{{Kind: "job", Key: "a"}}}))
 	if !rows.Next() {
 		t.Errorf("the reader lost its snapshot: %v", rows.Err())
+	}
+}
+
+func TestSizeLevelsOff(t *testing.T) {
+	limits := tables.DefaultLimits
+	limits.Runs = 200
+	j, err := open(t.Context(), filepath.Join(t.TempDir(), "belfry.db"), limits)
+	check(t, err)
+	defer j.Close()
+	var id job.RunID
+	pagesAfter := func(rounds int) (pages int) {
+		for range rounds {
+			var b journal.Batch
+			for i := range 1000 {
+				id++
+				b.Runs = append(b.Runs, job.Run{ID: id, Job: job.Key(fmt.Sprint(i % 5)), Outcome: job.OK, Started: time.Now()})
+			}
+			check(t, j.Commit(t.Context(), &b))
+			for rows, deadline := 2000, time.Now().Add(time.Minute); rows > 1000 && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+				check(t, j.reader.QueryRow("SELECT count(*) FROM runs").Scan(&rows))
+			}
+		}
+		check(t, j.reader.QueryRow("PRAGMA page_count").Scan(&pages))
+		return pages
+	}
+	if early, late := pagesAfter(5), pagesAfter(20); late > early+early/4 {
+		t.Errorf("it grew from %d pages to %d", early, late)
 	}
 }
