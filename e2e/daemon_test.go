@@ -26,7 +26,7 @@ func (s *sandbox) awaitJob(key string) {
 	})
 }
 
-func wantText(t *testing.T, text string, parts ...string) {
+func wantText(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {

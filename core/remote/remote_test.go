@@ -20,6 +20,12 @@ import (
 	"github.com/belfry-scheduler/belfry/core/trigger"
 )
 
+func newScheduler(t *testing.T) *core.Scheduler {
+	s := core.New(core.Options{Node: "here"})
+	t.Cleanup(func() { _ = s.Shutdown(t.Context()) })
+	return s
+}
+
 // A loopback is the shortest transport.
 type loopback struct{ core.Control }
 
@@ -53,7 +59,7 @@ func callEach[I any](ctx context.Context, c core.Control) iter.Seq2[string, erro
 				args = append(args, reflect.Zero(method.Type.In(i)))
 			}
 			results := reflect.ValueOf(c).MethodByName(method.Name).Call(args)
-			err, _ := results[len(results)-1].Interface().(error)
+			err, _ := reflect.TypeAssert[error](results[len(results)-1])
 			if !yield(method.Name, err) {
 				return
 			}
@@ -65,8 +71,7 @@ func callEach[I any](ctx context.Context, c core.Control) iter.Seq2[string, erro
 func story(t *testing.T, reach func(*core.Scheduler) core.Control) (answers []string) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx := t.Context()
-		s := core.New(core.Options{Node: "here"})
-		defer s.Shutdown(ctx)
+		s := newScheduler(t)
 		s.Register("report", func(ctx context.Context, x job.Execution) error {
 			fmt.Fprint(x, "\xff\x00", x.Data["day"])
 			<-ctx.Done()
@@ -157,8 +162,7 @@ func TestErrorsKeepTheirTextAndIdentity(t *testing.T) {
 }
 
 func TestServeRefusesWhatItCannotRead(t *testing.T) {
-	s := core.New(core.Options{})
-	defer s.Shutdown(t.Context())
+	s := newScheduler(t)
 	for _, c := range []struct {
 		method, request string
 		want            error
@@ -175,8 +179,7 @@ func TestServeRefusesWhatItCannotRead(t *testing.T) {
 }
 
 func TestReadOnlyRefusesEveryChangeAndNoRead(t *testing.T) {
-	s := core.New(core.Options{})
-	defer s.Shutdown(t.Context())
+	s := newScheduler(t)
 	c := remote.ReadOnly(s)
 	for name, err := range callEach[core.Operator](t.Context(), c) {
 		if !errors.Is(err, remote.ErrReadOnly) {

@@ -160,6 +160,6 @@ func crontabQuestion(crontabs []string) string {
 	if len(crontabs) == 0 {
 		return ""
 	}
-	return human.Clean(fmt.Sprintf("belfry has not run %s before. cron may be running it too, and then every job would run twice.",
+	return human.Clean(fmt.Sprintf("cron may be running this crontab too, and then every job would run twice: %s",
 		strings.Join(crontabs, ", ")))
 }

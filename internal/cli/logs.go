@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -29,7 +30,7 @@ are kept, and a line marks the gap.`,
 			return a.withState(ctx, toLook, func(s session) error { return a.logs(ctx, s, args[0], follow) })
 		}),
 	}
-	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing until the run ends")
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing until the run ends; first wait for it to start, if it is queued")
 	a.jsonFlag(cmd)
 	return cmd
 }
@@ -46,16 +47,9 @@ var startedOutcomes = slices.Concat([]job.Outcome{job.Running, job.OK}, badOutco
 func (a *app) logs(ctx context.Context, s session, typed string, follow bool) error {
 	id, isRun := parseRunID(typed)
 	if !isRun {
-		q, err := historyOf(ctx, s, typed)
+		run, err := a.latestRun(ctx, s, typed, follow && s.live())
 		if err != nil {
 			return err
-		}
-		q.Outcomes = startedOutcomes
-		run, err := newest(ctx, s, q)
-		if err != nil {
-			return err
-		} else if run == nil {
-			return fmt.Errorf("%s has not run yet", typed)
 		}
 		if id = run.ID; a.out.terminal {
 			a.say("%s, started %s: %s", runText(run), shortTime(run.Started), run.Outcome)
@@ -66,6 +60,41 @@ func (a *app) logs(ctx context.Context, s session, typed string, follow bool) er
 		a.say("No output of run %d is on record.", id)
 	}
 	return err
+}
+
+// latestRun returns the latest run of a typed key. If patient, it waits for one
+// that has been asked for by hand, and for the first of a job that has had none.
+func (a *app) latestRun(ctx context.Context, s session, typed string, patient bool) (*job.Run, error) {
+	q, err := historyOf(ctx, s, typed)
+	if err != nil {
+		return nil, err
+	}
+	q.Outcomes = startedOutcomes
+	for waited := false; ; waited = true {
+		expected := patient && hasPendingRun(ctx, s, q.Job)
+		switch run, err := newest(ctx, s, q); {
+		case err != nil:
+			return nil, err
+		case run != nil && (!expected || run.Outcome == job.Running):
+			return run, nil
+		case !patient:
+			return nil, fmt.Errorf("%s has not run yet", typed)
+		case !waited:
+			a.say("Waiting for %s to start…", typed)
+		}
+		time.Sleep(slowestPoll)
+		if err := s.stillLive(ctx); err != nil {
+			return nil, fmt.Errorf("%s has not started: %w", typed, err)
+		}
+	}
+}
+
+func hasPendingRun(ctx context.Context, v core.Viewer, key job.Key) bool {
+	if key == "" {
+		return false
+	}
+	snapshot, _ := v.Snapshot(ctx, core.View{Filter: string(key), Rows: everything}) // the next call fails too
+	return slices.ContainsFunc(snapshot.Rows.Items, func(row core.Row) bool { return row.Job == key && row.Origin == job.Manual })
 }
 
 // runByID returns a run that has started.

@@ -11,7 +11,6 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/belfry-scheduler/belfry/core/job"
-	"github.com/belfry-scheduler/belfry/internal/host"
 	"github.com/belfry-scheduler/belfry/internal/human"
 )
 
@@ -48,10 +47,8 @@ func (a *app) copyOutput(ctx context.Context, s session, id job.RunID, follow bo
 			continue
 		}
 		if wait == slowestPoll {
-			if info, err := s.Info(ctx); err != nil {
-				return offset, err
-			} else if info.Holder == "" {
-				return offset, fmt.Errorf("run %d has not ended, and %w", id, host.ErrNoScheduler)
+			if err := s.stillLive(ctx); err != nil {
+				return offset, fmt.Errorf("run %d has not ended: %w", id, err)
 			}
 		}
 		select {
@@ -106,19 +103,20 @@ func (o *outputSink) print(skipped int64, data []byte) error {
 		o.endLine()
 		o.out.line("[… %s of output dropped here …]", human.Bytes(skipped))
 	}
+	text := string(data)
 	if o.out.terminal {
-		data = []byte(harmless(string(data)))
+		text = harmless(text)
 	}
-	if len(data) > 0 {
-		o.out.Write(data)
-		o.midLine = data[len(data)-1] != '\n'
+	if text != "" {
+		o.out.raw(text)
+		o.midLine = !strings.HasSuffix(text, "\n")
 	}
 	return nil
 }
 
 func (o *outputSink) endLine() {
 	if o.midLine {
-		o.out.WriteByte('\n')
+		o.out.raw("\n")
 	}
 	o.midLine = false
 }

@@ -10,10 +10,10 @@ import (
 	"github.com/belfry-scheduler/belfry/core/job"
 )
 
-func printed(terminal bool, print func(*printer)) string {
+func printed(terminal bool, write func(*printer)) string {
 	var text strings.Builder
 	p := &printer{Writer: bufio.NewWriter(&text), terminal: terminal}
-	print(p)
+	write(p)
 	p.Flush()
 	return text.String()
 }

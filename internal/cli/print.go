@@ -33,10 +33,12 @@ func newPrinter(f *os.File) *printer {
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(f.Fd()) }
 
-// line prints one line of text.
+// raw prints text as it is.
+func (p *printer) raw(text string) { _, _ = p.WriteString(text) }
+
+// line prints one line, made safe for a terminal.
 func (p *printer) line(format string, args ...any) {
-	p.WriteString(human.Clean(fmt.Sprintf(format, args...)))
-	p.WriteByte('\n')
+	p.raw(human.Clean(fmt.Sprintf(format, args...)) + "\n")
 }
 
 // object prints one line of JSON.
@@ -125,15 +127,15 @@ func (t *table) print() {
 	for _, row := range t.rows {
 		for i, c := range row {
 			if t.out.colour && c.tone != nil {
-				t.out.WriteString(ansi.Style(c.tone).Styled(c.text))
+				t.out.raw(ansi.Style(c.tone).Styled(c.text))
 			} else {
-				t.out.WriteString(c.text)
+				t.out.raw(c.text)
 			}
 			if i < len(row)-1 {
-				t.out.WriteString(strings.Repeat(" ", 2+max(0, t.widths[i]-ansi.StringWidth(c.text))))
+				t.out.raw(strings.Repeat(" ", 2+max(0, t.widths[i]-ansi.StringWidth(c.text))))
 			}
 		}
-		t.out.WriteByte('\n')
+		t.out.raw("\n")
 	}
 	t.rows = t.rows[:0]
 }

@@ -114,7 +114,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 	h, err := a.open(stopping, config)
 	if err != nil {
 		if stopping.Err() != nil {
-			return nil //nolint:nilerr // it was told to stop, and has
+			return nil // it was told to stop, and has
 		}
 		return err
 	}

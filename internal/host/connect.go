@@ -133,6 +133,11 @@ func (l *link) reach(ctx context.Context, live func() error, offline func(*core.
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.stored != nil && l.client.Listening(ctx) { // it is waiting for the database
+		if err := l.releaseLocked(); err != nil {
+			return err
+		}
+	}
 	if l.stored == nil {
 		if done, err := l.await(ctx, live); done || err != nil {
 			return err
@@ -189,6 +194,10 @@ func (l *link) tryLock() (bool, error) {
 func (l *link) release() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	return l.releaseLocked()
+}
+
+func (l *link) releaseLocked() error {
 	if l.stored == nil {
 		return nil
 	}

@@ -137,6 +137,24 @@ func TestIdleConnectionHoldsUpNoSchedulerAndFollowsIt(t *testing.T) {
 	}
 }
 
+func TestBusyConnectionGivesWayToAScheduler(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	conn := b.connect(Access{Create: true})
+	var asking sync.WaitGroup
+	asking.Go(func() {
+		for info, err := (Info{}), error(nil); info.Holder == ""; {
+			if info, err = conn.Info(t.Context()); err != nil {
+				t.Error(err)
+				return
+			}
+		}
+	})
+	b.start()
+	b.host.Serve()
+	asking.Wait()
+}
+
 func TestChangeWaitsForASchedulerThatHasStoppedButNotLetGo(t *testing.T) {
 	b := newBench(t)
 	b.start()

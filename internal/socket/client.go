@@ -40,6 +40,15 @@ func NewClient(path string, readOnly bool) *Client {
 // Close drops the connections that are not in use.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
+// Listening reports whether a scheduler has the socket, even one that is still starting.
+func (c *Client) Listening(ctx context.Context) bool {
+	conn, err := c.transport.DialContext(ctx, "", "")
+	if err == nil {
+		conn.Close()
+	}
+	return err == nil
+}
+
 // Info asks who holds the socket. It waits for a scheduler that is starting.
 func (c *Client) Info(ctx context.Context) (Info, error) {
 	body, err := c.send(ctx, http.MethodGet, "/info", nil)
