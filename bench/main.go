@@ -59,6 +59,11 @@ func run(ctx context.Context, args []string, out, progress io.Writer) error {
 		return err
 	}
 	r.contenders = contenders
+	if *docs != "" {
+		if err := os.MkdirAll(*docs, 0o755); err != nil { // now, not after minutes of runs
+			return err
+		}
+	}
 
 	var rows []row
 	err := r.run(ctx, workloads, func(done row) error {
@@ -71,8 +76,8 @@ func run(ctx context.Context, args []string, out, progress io.Writer) error {
 	if !*asJSON {
 		err = errors.Join(err, writeText(out, rows, contenders))
 	}
-	if *docs != "" && err == nil {
-		err = writeDocs(*docs, rows, contenders)
+	if *docs != "" && ctx.Err() == nil {
+		err = errors.Join(err, writeDocs(*docs, rows, contenders))
 	}
 	return err
 }

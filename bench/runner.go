@@ -14,6 +14,9 @@ import (
 	"github.com/belfry-scheduler/belfry/bench/workload"
 )
 
+// notRun begins the excuse of a contender that needs what the machine lacks.
+const notRun = "not run: "
+
 // A runner has the contenders take turns at each workload.
 type runner struct {
 	contenders []contender.Contender
@@ -95,7 +98,7 @@ func (r *runner) try(ctx context.Context, w workload.Workload, c contender.Conte
 		o.Environment.Postgres, missing = r.postgres()
 	}
 	if missing != nil {
-		return outcome{Excuse: "not run: " + missing.Error()}
+		return outcome{Excuse: notRun + missing.Error()}
 	}
 	return spawn(ctx, o, r.dir, r.progress)
 }

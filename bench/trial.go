@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"log"
+	"log/slog"
 	"os"
 	"os/exec"
 	"runtime"
@@ -65,6 +66,7 @@ func serveTrial() {
 	if !ok {
 		return
 	}
+	slog.SetLogLoggerLevel(slog.LevelWarn)
 	var o order
 	must(json.Unmarshal([]byte(text), &o))
 	c := contender.All[slices.IndexFunc(contender.All, func(c contender.Contender) bool { return c.Name == o.Contender })]

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/cluster"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/journal"
 	"github.com/belfry-scheduler/belfry/core/journal/sqlite"
@@ -26,8 +28,17 @@ type belfry struct {
 	setup   Setup
 	env     Environment
 	ctx     context.Context
-	control core.Control
+	nodes   []node // calls go to the first
 	closers []func() error
+}
+
+// A node is a [core.Scheduler] or a [cluster.Node].
+type node interface {
+	core.Control
+	Register(name string, fn job.Func)
+	Schedule(ctx context.Context, j job.Job, triggers ...trigger.Trigger) error
+	Remove(ctx context.Context, key job.Key) error
+	Shutdown(ctx context.Context) error
 }
 
 func newBelfry(setup Setup, env Environment) (Scheduler, error) {
@@ -39,7 +50,7 @@ func (b *belfry) Open() error {
 	case Durable:
 		return b.openSQLite()
 	case Cluster:
-		return ErrCannot
+		return b.openCluster()
 	}
 	b.use(core.New(core.Options{Workers: cmp.Or(b.env.Workers, belfryWorkers)}))
 	return nil
@@ -63,10 +74,26 @@ func (b *belfry) openSQLite() error {
 	return nil
 }
 
-func (b *belfry) use(s *core.Scheduler) {
-	s.Register(belfryFunc, b.run)
-	b.control = s
-	b.closers = append(b.closers, func() error { return s.Shutdown(b.ctx) })
+func (b *belfry) openCluster() error {
+	db, err := createDatabase(b.env.Postgres, b.setup.SyncDelay)
+	if err != nil {
+		return err
+	}
+	b.closers = append(b.closers, db.drop)
+	for range clusterNodes {
+		n, err := cluster.Join(b.ctx, db.url.String(), cluster.Options{Workers: cmp.Or(b.env.Workers, storedWorkers)})
+		if err != nil {
+			return err
+		}
+		b.use(n)
+	}
+	return nil
+}
+
+func (b *belfry) use(n node) {
+	n.Register(belfryFunc, b.run)
+	b.nodes = append(b.nodes, n)
+	b.closers = append(b.closers, func() error { return n.Shutdown(b.ctx) })
 }
 
 func (b *belfry) run(_ context.Context, x job.Execution) error {
@@ -86,13 +113,13 @@ func (j slowJournal) Commit(ctx context.Context, b *journal.Batch) error {
 }
 
 func (b *belfry) Add(from, to int) (time.Duration, error) {
-	if s, ok := b.control.(*core.Scheduler); ok && b.setup.Store == Memory {
+	if b.setup.Store == Memory {
 		return timeEach(from, to, func(i int) error {
 			j, t, err := b.define(i)
 			if err != nil {
 				return err
 			}
-			return s.Schedule(b.ctx, j, t)
+			return b.nodes[0].Schedule(b.ctx, j, t)
 		})
 	}
 	var all core.Change
@@ -104,7 +131,7 @@ func (b *belfry) Add(from, to int) (time.Duration, error) {
 		all.Jobs, all.Triggers = append(all.Jobs, j), append(all.Triggers, t)
 	}
 	began := time.Now()
-	err := b.control.Apply(b.ctx, all)
+	err := b.nodes[0].Apply(b.ctx, all)
 	return time.Since(began), err
 }
 
@@ -120,29 +147,30 @@ func (b *belfry) define(i int) (j job.Job, t trigger.Trigger, err error) {
 	return j, t, err
 }
 
-func (b *belfry) Start() error { return b.control.Start(b.ctx) }
+func (b *belfry) Start() (err error) {
+	for _, n := range b.nodes {
+		err = errors.Join(err, n.Start(b.ctx))
+	}
+	return err
+}
 
 func (b *belfry) SetPaused(group string, paused bool) (took time.Duration, err error) {
 	began := time.Now()
 	if paused {
-		_, err = b.control.Pause(b.ctx, job.Target{Group: group}, 0)
+		_, err = b.nodes[0].Pause(b.ctx, job.Target{Group: group}, 0)
 	} else {
-		_, err = b.control.Resume(b.ctx, job.Target{Group: group}, core.FollowPolicy)
+		_, err = b.nodes[0].Resume(b.ctx, job.Target{Group: group}, core.FollowPolicy)
 	}
 	return time.Since(began), err
 }
 
 func (b *belfry) Remove(jobs []int) (time.Duration, error) {
-	s, ok := b.control.(*core.Scheduler)
-	if !ok {
-		return 0, ErrCannot
-	}
-	return timeEach(0, len(jobs), func(i int) error { return s.Remove(b.ctx, job.Key(b.jobs[jobs[i]].Key)) })
+	return timeEach(0, len(jobs), func(i int) error { return b.nodes[0].Remove(b.ctx, job.Key(b.jobs[jobs[i]].Key)) })
 }
 
 func (b *belfry) List(offset, limit int) ([]Row, time.Duration, error) {
 	began := time.Now()
-	snap, err := b.control.Snapshot(b.ctx, core.View{Rows: core.Window{Offset: offset, Limit: limit}})
+	snap, err := b.nodes[0].Snapshot(b.ctx, core.View{Rows: core.Window{Offset: offset, Limit: limit}})
 	took := time.Since(began)
 	return rowsOf(snap.Rows.Items, 0, limit, func(r core.Row) Row {
 		return Row{indexOf(string(r.Job)), r.Next, r.State == trigger.Paused}
@@ -150,13 +178,13 @@ func (b *belfry) List(offset, limit int) ([]Row, time.Duration, error) {
 }
 
 func (b *belfry) Count() (int, error) {
-	snap, err := b.control.Snapshot(b.ctx, core.View{})
+	snap, err := b.nodes[0].Snapshot(b.ctx, core.View{})
 	return snap.Status.Triggers, err
 }
 
 func (b *belfry) Close() (err error) {
-	for i := len(b.closers) - 1; i >= 0; i-- {
-		err = errors.Join(err, b.closers[i]())
+	for _, closer := range slices.Backward(b.closers) {
+		err = errors.Join(err, closer())
 	}
 	return err
 }

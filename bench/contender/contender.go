@@ -95,14 +95,14 @@ type Store string
 const (
 	Memory  Store = "memory"
 	Durable Store = "durable" // belfry on SQLite, Quartz on PostgreSQL
-	Cluster Store = "cluster" // ClusterNodes nodes in one process, on PostgreSQL
+	Cluster Store = "cluster" // three nodes in one process, on PostgreSQL
 )
 
-// ClusterNodes is the size of a cluster.
-const ClusterNodes = 3
-
-// storedWorkers is the size of each node's pool on a stored state, for all contenders.
-const storedWorkers = 200
+// On a stored state, all contenders have the same nodes and pools.
+const (
+	clusterNodes  = 3
+	storedWorkers = 200 // on each node
+)
 
 // A Setup is what a workload asks of a contender.
 type Setup struct {

@@ -143,7 +143,7 @@ func (q *quartz) Open() (err error) {
 	}
 	nodes := 1
 	if q.setup.Store == Cluster {
-		nodes = ClusterNodes
+		nodes = clusterNodes
 	}
 	address := q.database.url
 	password, _ := address.User.Password()

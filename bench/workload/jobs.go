@@ -33,12 +33,14 @@ func daily(due time.Time) contender.Job {
 	return contender.Job{Due: due, Cron: fmt.Sprintf("%d %d %d * * ?", second, minute, hour)}
 }
 
-// residents returns cron jobs that stay hours away from firing.
+// residents returns cron jobs that stay hours away from firing. Their expressions
+// name the date, since Quartz spends time and memory on each value of a "*".
 func residents(n int) []contender.Job {
 	earliest := time.Now().Add(2 * time.Hour).Truncate(time.Minute)
 	var timings [expressions]contender.Job
 	for i := range timings {
-		timings[i] = daily(earliest.Add(time.Duration(i) * time.Minute))
+		due := earliest.Add(time.Duration(i) * time.Minute).UTC()
+		timings[i] = contender.Job{Due: due, Cron: fmt.Sprintf("0 %d %d %d %d ?", due.Minute(), due.Hour(), due.Day(), due.Month())}
 	}
 	return jobsBy(n, func(rank int) contender.Job { return timings[rank*expressions/n] })
 }

@@ -3,7 +3,6 @@ package workload
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -90,62 +89,6 @@ func start(s contender.Scheduler) error {
 	}
 	_, err := s.Heap()
 	return err
-}
-
-// A stage is a running scheduler whose jobs begin to fall due on a whole second.
-type stage struct {
-	contender.Scheduler
-	jobs   []contender.Job
-	begins time.Time
-}
-
-// stage loads jobs that are yet to fall due. If loading leaves no quiet moment
-// before they do, it starts again with a later time.
-func (t *Trial) stage(plan func(begins time.Time) []contender.Job) (*stage, error) {
-	const quiet = 200 * time.Millisecond
-	for lead := 3 * quiet; lead < 2*patience; {
-		began := time.Now()
-		begins := began.Add(lead + time.Second).Truncate(time.Second)
-		inTime := func() bool { return time.Until(begins) > quiet }
-		jobs := plan(begins)
-		s, err := t.prepare(jobs)
-		if err == nil {
-			err = fill(s, len(jobs))
-		}
-		if err == nil && inTime() {
-			err = start(s)
-		}
-		if err != nil || inTime() {
-			return &stage{s, jobs, begins}, err
-		}
-		lead = time.Since(began)*5/4 + 2*quiet
-	}
-	return nil, ErrTooSlow
-}
-
-// await returns the delay of each job that is due within span, in no order. It
-// fails unless each started once, and if belfry started one early.
-func (t *Trial) await(s *stage, span time.Duration) (delays []time.Duration, tallies []contender.Tally, err error) {
-	ends := s.begins.Add(span)
-	time.Sleep(time.Until(ends))
-	if tallies, err = s.Await(ends, ends.Add(patience)); err != nil {
-		return nil, nil, err
-	}
-	for i, tally := range tallies {
-		j := s.jobs[i]
-		switch {
-		case tally.Starts > 1:
-			return nil, nil, fmt.Errorf("%s started %d times", j.Key, tally.Starts)
-		case tally.Starts == 1 && tally.First.Before(j.Due) && t.Contender.Name == contender.Belfry:
-			return nil, nil, fmt.Errorf("%s started %v early", j.Key, j.Due.Sub(tally.First))
-		case !j.Due.Before(ends):
-		case tally.Starts == 0:
-			return nil, nil, fmt.Errorf("%w: %s has not started", ErrTooSlow, j.Key)
-		default:
-			delays = append(delays, tally.First.Sub(j.Due))
-		}
-	}
-	return delays, tallies, nil
 }
 
 // Quantile returns the value that a share q of the values lie below.
