@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"math"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core/event"
 	"github.com/belfry-scheduler/belfry/core/forecast"
-	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/store"
 	"github.com/belfry-scheduler/belfry/core/trigger"
 )
@@ -36,11 +36,15 @@ func Forecast(ctx context.Context, defs Definitions, span Span) iter.Seq2[Expect
 // Forecast returns, in order, the next fires within span, up to limit unless
 // that is zero. It knows of pauses and their ends, and takes runs to need no time.
 func (s *Scheduler) Forecast(ctx context.Context, span Span, limit int) (fires []Expected, err error) {
-	fork, now, _, err := s.fork(ctx, span)
+	most := math.MaxInt
+	if limit > 0 && span.From.IsZero() {
+		most = limit
+	}
+	start, err := s.fork(ctx, span, most)
 	if err != nil {
 		return nil, err
 	}
-	for fire, err := range forecast.Fires(ctx, fork, now, span) {
+	for fire, err := range forecast.Fires(ctx, start.Store, start.Now, span) {
 		if err != nil {
 			return nil, err
 		}
@@ -57,29 +61,29 @@ func (s *Scheduler) Forecast(ctx context.Context, span Span, limit int) (fires [
 // Timeline returns the forecast for span, which must have an end, in columns:
 // what each group runs, how full the pool gets, and where fires wait for it.
 func (s *Scheduler) Timeline(ctx context.Context, span Span, columns int) (Timeline, error) {
-	fork, now, going, err := s.fork(ctx, span)
+	start, err := s.fork(ctx, span, forecast.MaxTriggers)
 	if err != nil {
 		return Timeline{}, err
 	}
-	if span.From = cmp.Or(span.From, now.Time()); !span.Until.After(span.From) || columns < 1 || columns > forecast.MaxColumns {
+	if span.From = cmp.Or(span.From, start.Now.Time()); !span.Until.After(span.From) || columns < 1 || columns > forecast.MaxColumns {
 		return Timeline{}, fmt.Errorf("%w timeline: it needs an end, and 1 to %d columns", ErrInvalid, forecast.MaxColumns)
 	}
-	return forecast.Chart(ctx, fork, now, span, columns, s.status().Workers, going)
+	return forecast.Chart(ctx, start, span, columns, s.status().Workers)
 }
 
-// fork returns a copy of the store to run ahead, and the runs that are going.
-func (s *Scheduler) fork(ctx context.Context, span Span) (fork *store.Store, now trigger.Instant, going []job.Run, err error) {
+// fork copies the store as far as the end of span or the first most triggers.
+func (s *Scheduler) fork(ctx context.Context, span Span, most int) (start forecast.Start, err error) {
 	if err := checkSpan(span); err != nil {
-		return nil, 0, nil, err
+		return start, err
 	}
-	s.loop.Look(func(st *store.Store, at trigger.Instant) {
+	s.loop.Look(func(st *store.Store, now trigger.Instant) {
 		for fire := range st.Running() {
-			going = append(going, fire.Run())
+			start.Going = append(start.Going, fire.Run())
 		}
-		now = at
-		fork, err = st.Fork(trigger.InstantOf(span.Until), now, s.loop.Breather(ctx))
+		start.Now = now
+		start.Store, start.Reach, err = st.Fork(now, cmp.Or(trigger.InstantOf(span.Until), math.MaxInt64), most, s.loop.Breather(ctx))
 	})
-	return fork, now, going, err
+	return start, err
 }
 
 func checkSpan(span Span) error {

@@ -78,3 +78,28 @@ func TestTimelineShowsWhereFiresWaitForAWorker(t *testing.T) {
 		}
 	})
 }
+
+func TestTimelineDoesNotBlameThePoolForABlockedJob(t *testing.T) {
+	tell(t, 1, func(s *story) {
+		s.add(worker("slow", "15s"), every(10))
+		s.until(26)
+		timeline, err := s.Timeline(s.ctx, core.Span{Until: s.begin.Add(time.Hour)}, 1)
+		s.must(err)
+		if cell := timeline.Lanes[0].Cells[0]; cell.Fires == 0 || cell.Waits > 0 {
+			t.Errorf("got %+v", cell)
+		}
+	})
+}
+
+func TestAShortForecastLooksPastWhatWillNotFire(t *testing.T) {
+	tell(t, 1, func(s *story) {
+		for i, key := range []job.Key{"p/a", "p/b", "c", "d", "e"} {
+			s.add(worker(key, ""), s.at(10*(i+1)))
+		}
+		_, err := s.Pause(s.ctx, job.Target{Group: "p"}, 0)
+		s.must(err)
+		if fires, err := s.Forecast(s.ctx, core.Span{}, 2); err != nil || len(fires) != 2 || fires[0].Job != "c" || fires[1].Job != "d" {
+			t.Errorf("got %v, %v", fires, err)
+		}
+	})
+}

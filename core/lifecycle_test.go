@@ -146,3 +146,23 @@ func TestAtBootFiresOnceABoot(t *testing.T) {
 		s.wantHistory("warm@0 0-0 ok", "warm@4 4-4 ok")
 	})
 }
+
+func TestAStartOwesOnlyWhatIsTooLate(t *testing.T) {
+	tell(t, 1, func(s *story) {
+		s.must(s.Standby(s.ctx))
+		s.add(worker("boot", ""), trigger.Trigger{Schedule: trigger.AtBoot()})
+		s.add(worker("just due", ""), every(59))
+		s.add(worker("late", ""), every(25))
+		s.until(60)
+		everything := job.Target{All: true}
+		if owed, err := s.Owed(s.ctx, everything); err != nil || owed != (core.Effect{Triggers: 3, Fires: 2, Runs: 1}) {
+			t.Errorf("owed: %+v, %v", owed, err)
+		}
+		_, err := s.Resume(s.ctx, everything, core.SkipMissed)
+		s.must(errors.Join(err, s.Start(s.ctx)))
+		s.until(61)
+		if runs := s.runs(); len(runs) != 3 || runs[0].Missed != 2 || runs[1].Job != "boot" || runs[2].Job != "just due" {
+			t.Errorf("history is %+v", runs)
+		}
+	})
+}

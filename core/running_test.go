@@ -268,3 +268,39 @@ func TestASlowViewerLosesEventsAndDelaysNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestASkipAlertsNobody(t *testing.T) {
+	tell(t, 1, func(s *story) {
+		alerts := 0
+		s.Listen(core.Listener{Event: func(e event.Event) {
+			if e.Kind == event.Missed && e.Notify != nil || e.Kind == event.Recovered {
+				alerts++
+			}
+		}})
+		j := worker("j", "")
+		j.Notify = []job.Alert{{URL: "http://localhost/"}}
+		s.add(j, every(10))
+		s.must(s.SkipNext(s.ctx, "j"))
+		if s.until(25); alerts > 0 || len(s.runs()) != 2 {
+			t.Errorf("%d alerts for %+v", alerts, s.runs())
+		}
+	})
+}
+
+func TestATimeoutIsTheContextsDeadline(t *testing.T) {
+	tell(t, 1, func(s *story) {
+		var told string
+		s.Register("j", func(ctx context.Context, _ job.Execution) error {
+			child, cancel := context.WithCancel(ctx)
+			defer cancel()
+			<-child.Done()
+			deadline, _ := child.Deadline()
+			told = fmt.Sprint(deadline.Sub(s.begin), "; ", child.Err(), "; ", context.Cause(ctx))
+			return nil
+		})
+		s.add(job.Job{Key: "j", Timeout: 2 * time.Second}, s.at(1))
+		if s.until(5); told != "3s; context deadline exceeded; timed out after 2s" {
+			t.Errorf("the job was told %q", told)
+		}
+	})
+}

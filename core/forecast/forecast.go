@@ -51,8 +51,8 @@ type run struct {
 	job, trigger    job.Key
 	due, start, end trigger.Instant
 	dropped         bool
-	waited          bool // for a worker
-	busy            int  // workers in use once it has started
+	wait            time.Duration // for a worker
+	busy            int           // workers in use once it has started
 }
 
 type simulation struct {
@@ -61,8 +61,10 @@ type simulation struct {
 	workers    int
 	duration   func(job.Key) time.Duration
 	running    *btree.BTreeG[ending]
-	lastFull   trigger.Instant
-	history    []job.Run
+	// The pool was full throughout these times, and no later.
+	fullFrom, fullUntil trigger.Instant
+	freed               map[job.Key]trigger.Instant // when each job last stopped blocking its triggers
+	history             []job.Run
 }
 
 type ending struct {
@@ -78,6 +80,7 @@ func newSimulation(s *store.Store, now trigger.Instant, span Span) *simulation {
 	return &simulation{
 		store: s, now: now, until: cmp.Or(trigger.InstantOf(span.Until), math.MaxInt64),
 		workers: math.MaxInt, duration: func(job.Key) time.Duration { return 0 },
+		freed: map[job.Key]trigger.Instant{},
 		running: btree.NewBTreeGOptions(func(a, b ending) bool {
 			return a.at < b.at || a.at == b.at && a.fire.ID < b.fire.ID
 		}, btree.Options{NoLocks: true}),
@@ -95,8 +98,11 @@ func (sim *simulation) runs(ctx context.Context) iter.Seq[run] {
 				next = min(next, cmp.Or(s.Head(sim.now, next), next))
 			}
 			if next > sim.now {
+				if full && sim.fullUntil != sim.now {
+					sim.fullFrom = sim.now
+				}
 				if sim.now = next; full {
-					sim.lastFull = next
+					sim.fullUntil = next
 				}
 			} else if !sim.fire(yield) {
 				return
@@ -116,6 +122,9 @@ func (sim *simulation) endRuns() trigger.Instant {
 			return min(first.at, sim.until)
 		}
 		sim.running.PopMin()
+		if first.at > first.fire.Fired && !first.fire.Definition.Concurrent {
+			sim.freed[first.fire.Job] = first.at
+		}
 		sim.store.Complete(first.fire, &job.Run{Outcome: job.OK}, job.Proceed, nil, sim.now)
 	}
 }
@@ -124,17 +133,17 @@ func (sim *simulation) fire(yield func(run) bool) bool {
 	s := sim.store
 	s.Acquire(sim.now, sim.now, 1)
 	_, due := s.Acquired()
-	waited := due < sim.lastFull
+	wait := func(key job.Key) time.Duration { return sim.fullUntil.Sub(max(due, sim.fullFrom, sim.freed[key])) }
 	fires := s.Fire(sim.now, func(*job.Job) (string, bool) { return "", true }, make([]*trigger.Fire, 0, 1))
 	sim.history, _ = s.Drain(sim.history)
 	for _, fire := range fires {
 		end := sim.now.Add(sim.duration(fire.Job))
 		sim.running.Set(ending{end, fire})
-		return yield(run{job: fire.Job, trigger: fire.Trigger, due: due, start: sim.now, end: end, waited: waited, busy: s.Busy()})
+		return yield(run{job: fire.Job, trigger: fire.Trigger, due: due, start: sim.now, end: end, wait: wait(fire.Job), busy: s.Busy()})
 	}
 	if n := len(sim.history); n > 0 && sim.history[n-1].Outcome == job.Missed {
 		missed := &sim.history[n-1]
-		return yield(run{job: missed.Job, trigger: missed.Trigger, due: due, start: sim.now, dropped: true, waited: waited})
+		return yield(run{job: missed.Job, trigger: missed.Trigger, due: due, start: sim.now, dropped: true, wait: wait(missed.Job)})
 	}
 	return true
 }

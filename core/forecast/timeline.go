@@ -12,9 +12,10 @@ import (
 
 // The limits of a timeline.
 const (
-	MaxColumns = 1000
-	maxFires   = 2_000_000
-	maxLanes   = 500
+	MaxColumns  = 1000
+	MaxTriggers = 100_000
+	maxFires    = 700_000 // a week of seconds
+	maxLanes    = 500
 )
 
 // OtherGroups names the last lane of a timeline with too many groups to give each its own.
@@ -47,9 +48,17 @@ type Cell struct {
 	Wait   time.Duration `json:"wait,omitzero"`   // the longest such wait
 }
 
-// Chart returns the timeline of s over span, both of whose ends must be set,
-// given the runs that are going now. It uses s up.
-func Chart(ctx context.Context, s *store.Store, now trigger.Instant, span Span, columns, workers int, going []job.Run) (Timeline, error) {
+// A Start is a fork of a store, to chart.
+type Start struct {
+	Store *store.Store
+	Now   trigger.Instant
+	Reach trigger.Instant // the time up to which the fork lacks no trigger
+	Going []job.Run
+}
+
+// Chart returns the timeline over span, both of whose ends must be set. It uses the store up.
+func Chart(ctx context.Context, start Start, span Span, columns, workers int) (Timeline, error) {
+	s, now := start.Store, start.Now
 	c := chart{
 		Timeline: Timeline{Span: span, Workers: workers, Load: make([]int, columns)},
 		from:     trigger.InstantOf(span.From),
@@ -61,6 +70,9 @@ func Chart(ctx context.Context, s *store.Store, now trigger.Instant, span Span, 
 	if workers >= 0 {
 		sim.workers = workers
 	}
+	if start.Reach < sim.until {
+		sim.until, c.CutOff = start.Reach, start.Reach.Time()
+	}
 	usual := map[job.Key]time.Duration{} // as it was before the simulated runs
 	sim.duration = func(key job.Key) time.Duration {
 		d, known := usual[key]
@@ -70,8 +82,8 @@ func Chart(ctx context.Context, s *store.Store, now trigger.Instant, span Span, 
 		}
 		return d
 	}
-	for i := range going {
-		fire := s.Adopt(&going[i])
+	for i := range start.Going {
+		fire := s.Adopt(&start.Going[i])
 		end := max(fire.Fired.Add(sim.duration(fire.Job)), now)
 		sim.running.Set(ending{end, fire})
 		if end >= c.from {
@@ -117,9 +129,9 @@ func (c *chart) add(r run) {
 	if cell.Fires++; cell.First == "" {
 		cell.First = r.trigger
 	}
-	if r.waited {
+	if r.wait > 0 {
 		cell.Waits++
-		cell.Wait = max(cell.Wait, r.start.Sub(r.due))
+		cell.Wait = max(cell.Wait, r.wait)
 	}
 	if !r.dropped {
 		c.occupy(r)

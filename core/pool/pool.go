@@ -57,11 +57,6 @@ type Pool struct {
 	idle     chan struct{} // if set, closed when the last worker ends
 }
 
-// A worker is a goroutine that runs fires until there are none left.
-type worker struct {
-	task *task // guarded by Pool.mu
-}
-
 var _ Executor = (*Pool)(nil)
 
 type poolKey struct{}
@@ -114,7 +109,7 @@ func (p *Pool) Dispatch(fires []*trigger.Fire) {
 // microseconds, while a few workers get through any number of quick ones.
 func (p *Pool) staff() {
 	if p.next < len(p.queue) && !p.starting && p.Free(len(p.workers)) > 0 {
-		w := new(worker)
+		w := &worker{pool: p}
 		p.workers[w], p.starting = struct{}{}, true
 		go p.work(w, nil)
 	}
@@ -126,27 +121,22 @@ func (p *Pool) work(w *worker, first *task) {
 	if first != nil {
 		p.await(first)
 	}
-	for arriving := first == nil; ; arriving = false {
-		t := p.newTask()
-		if !p.take(w, t, arriving) {
-			return
-		}
+	for t := p.take(w, first == nil); t != nil; t = p.take(w, false) {
 		p.run(t)
 	}
 }
 
-func (p *Pool) take(w *worker, t *task, arriving bool) bool {
+// take returns w's next run, or nil if it is to end.
+func (p *Pool) take(w *worker, arriving bool) *task {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.starting = p.starting && !arriving
 	if p.next == len(p.queue) || p.Free(len(p.workers)) < 0 {
-		return false
+		return nil
 	}
-	t.assign(p.queue[p.next])
-	w.task = t
 	p.next++
 	p.staff()
-	return true
+	return w.assign(p.queue[p.next-1])
 }
 
 func (p *Pool) retire(w *worker) {
@@ -162,10 +152,9 @@ func (p *Pool) retire(w *worker) {
 
 // Adopt implements [Executor].
 func (p *Pool) Adopt(fire *trigger.Fire, process string) {
-	t := p.newTask()
-	t.assign(fire)
-	t.result.Process = process
-	w := &worker{task: t}
+	w := &worker{pool: p}
+	t := w.assign(fire)
+	w.result.Process = process
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.workers[w] = struct{}{}
@@ -185,7 +174,7 @@ func (p *Pool) stop(match func(job.RunID) bool, why *ending) (stopped int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for w := range p.workers {
-		if t := w.task; t != nil && match(t.id) && t.stop(why) {
+		if match(w.id) && w.stop(why) {
 			stopped++
 		}
 	}
@@ -207,8 +196,8 @@ func (p *Pool) Output(_ context.Context, id job.RunID, offset int64) (job.Chunk,
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for w := range p.workers {
-		if t := w.task; t != nil && t.id == id {
-			return t.outputFrom(offset), nil
+		if w.id == id {
+			return w.outputFrom(offset), nil
 		}
 	}
 	return job.Chunk{}, fmt.Errorf("run %d %w", id, ErrNotRunning)

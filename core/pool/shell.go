@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
 	"github.com/belfry-scheduler/belfry/internal/human"
 )
 
@@ -20,8 +21,9 @@ var errExited = errors.New("the function called runtime.Goexit")
 
 // run is the shell around one run.
 func (p *Pool) run(t *task) {
-	fire := t.result.Fire
-	t.result.Started = p.now()
+	result := &t.worker.result
+	fire := result.Fire
+	result.Started = p.now()
 	hooks := p.hooksFor(fire.Job, fire.Trigger)
 	outcome, err := job.Failed, errExited
 	defer func() {
@@ -39,46 +41,40 @@ func (p *Pool) run(t *task) {
 		err = fmt.Errorf("no function is registered as %q", fire.Definition.FuncName())
 		return
 	}
-	x := execution(t)
-	if veto := p.begin(t.ctx, hooks, &x); veto != nil {
+	if timeout := fire.Definition.Timeout; timeout > 0 {
+		t.limit(timeout, timeout)
+	}
+	x := execution(fire, result.Started, t)
+	if veto := p.begin(t, hooks, &x); veto != nil {
 		outcome, err = job.Vetoed, veto
 		return
 	}
-	if timeout := fire.Definition.Timeout; timeout > 0 {
-		defer t.stopAfter(timeout, timeout).Stop()
-	}
-	if err = fn(t.ctx, x); err == nil {
+	if err = fn(t, x); err == nil {
 		outcome = job.OK
 	}
 }
 
 // await is the shell around a run that an earlier scheduler started.
 func (p *Pool) await(t *task) {
-	fire := t.result.Fire
-	t.result.Started = fire.Fired
+	result := &t.worker.result
+	fire := result.Fire
+	result.Started = fire.Fired
 	defer p.finish(t, job.Interrupted, errors.New("the scheduler ended during the run"), nil)
 	if p.opts.Adopt == nil {
 		return
 	}
 	if timeout := fire.Definition.Timeout; timeout > 0 {
 		// A run that ended while no scheduler was there did not time out.
-		defer t.stopAfter(max(timeout-p.now().Sub(fire.Fired), time.Second), timeout).Stop()
+		t.limit(max(timeout-p.now().Sub(fire.Fired), time.Second), timeout)
 	}
-	p.opts.Adopt(t.ctx, t.result.Run())
+	p.opts.Adopt(t, result.Run())
 }
 
-func (t *task) stopAfter(d, timeout time.Duration) *time.Timer {
-	return time.AfterFunc(d, func() {
-		t.stop(&ending{job.TimedOut, "timed out after " + human.FormatDuration(timeout)})
-	})
-}
-
-func execution(t *task) job.Execution {
-	fire := t.result.Fire
+func execution(fire *trigger.Fire, started trigger.Instant, recorder job.Recorder) job.Execution {
 	x := job.Execution{
 		ID: fire.ID, Job: *fire.Definition, Trigger: fire.Trigger, Origin: fire.Origin, Attempt: fire.Attempt,
-		Scheduled: fire.Scheduled.Time(), Started: t.result.Started.Time(), Previous: fire.Previous.Time(), Next: fire.Next.Time(),
-		Data: fire.Data, Recorder: t,
+		Scheduled: fire.Scheduled.Time(), Started: started.Time(), Previous: fire.Previous.Time(), Next: fire.Next.Time(),
+		Data: fire.Data, Recorder: recorder,
 	}
 	x.Job.Key, x.Job.Data = fire.Job, job.Merge(x.Job.Data)
 	return x
@@ -101,28 +97,19 @@ func (p *Pool) begin(ctx context.Context, hooks []*Hooks, x *job.Execution) (vet
 	return nil
 }
 
-// finish settles the result and reports it. A run that was stopped counts as
-// stopped, whatever its function returned.
+// finish settles the result and reports it.
 func (p *Pool) finish(t *task, outcome job.Outcome, err error, hooks []*Hooks) {
 	reason := ""
 	if err != nil {
 		reason = fmt.Sprint(err) // which survives an Error method that panics
 		reason = strings.ToValidUTF8(reason[:min(len(reason), maxReason)], "\uFFFD")
 	}
-	now := p.now()
-	t.record(func(r *Result) {
-		if t.ctx.Err() != nil {
-			if why, ok := errors.AsType[*ending](context.Cause(t.ctx)); ok {
-				outcome, reason = why.outcome, why.reason
-			}
-		}
-		r.Outcome, r.Reason, r.Finished, t.over = outcome, reason, max(now, r.Started), true
-	})
-	t.cancel(nil)
-	defer p.reporter.Report(t.result)
+	w := t.worker
+	w.settle(outcome, reason, p.now())
+	defer p.reporter.Report(w.result)
 	for _, h := range hooks {
 		if h.Finished != nil {
-			Shield(p.opts.Logger, func() { h.Finished(p.base, t.result.Run()) })
+			Shield(p.opts.Logger, func() { h.Finished(p.base, w.result.Run()) })
 		}
 	}
 }

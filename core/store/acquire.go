@@ -107,7 +107,7 @@ func (s *Store) unacquire(e *entry) {
 // there are too many it stops early, and returns how far it came.
 func (s *Store) scan(now, limit trigger.Instant, take func(*entry) bool) (stop trigger.Instant) {
 	for range maxParked {
-		e := s.walk(now, min(limit, backlog.start()-1), take)
+		e := s.walk(now, min(limit, lastTime), take)
 		if e == nil {
 			return 0
 		}

@@ -34,7 +34,7 @@ func (s *Store) Complete(fire *trigger.Fire, run *job.Run, then job.Instruction,
 		ev.Text = sequel
 		return ev
 	})
-	s.noteRun(j, run, now)
+	s.noteRun(j, run, run.Outcome.Bad(), now)
 
 	if e != nil && e.status != removed {
 		s.obey(then, e, run, now)

@@ -43,21 +43,19 @@ func (j *jobEntry) needHealth() *health {
 }
 
 // noteRun adds a line of history to j's health.
-func (s *Store) noteRun(j *jobEntry, run *job.Run, now trigger.Instant) {
+func (s *Store) noteRun(j *jobEntry, run *job.Run, trouble bool, now trigger.Instant) {
 	h := j.needHealth()
 	copy(h.Outcomes[:], h.Outcomes[1:])
 	copy(h.Seconds[:], h.Seconds[1:])
 	h.Outcomes[recentRuns-1] = uint8(max(0, slices.Index(outcomes[:], run.Outcome)))
 	h.Seconds[recentRuns-1] = float32(run.Duration().Seconds())
-	switch {
-	case run.Outcome == job.OK:
+	if run.Outcome == job.OK {
 		if h.Troubled {
 			s.events.Publish(func() event.Event { return s.runEvent(event.Recovered, *run, j, nil, now) })
 		}
 		h.Since, h.Succeeded, h.Troubled, h.Overdue = now, true, false, false
-	case run.Outcome != job.Vetoed:
-		h.Troubled = true
 	}
+	h.Troubled = h.Troubled || trouble
 	s.outbox.healthChanged(j.key)
 }
 

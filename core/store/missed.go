@@ -55,8 +55,19 @@ func (s *Store) whyLate(e *entry) string {
 	return "the scheduler fell behind"
 }
 
-// recordMissed puts the slots that step drops in history.
+const skippedOnRequest = "skipped on request"
+
+// recordMissed puts the slots that step drops in history, as trouble.
 func (s *Store) recordMissed(e *entry, step trigger.Step, reason string, now trigger.Instant) {
+	s.recordDropped(e, step, reason, true, now)
+}
+
+// recordSkipped is recordMissed for what an operator asked for, which alerts nobody.
+func (s *Store) recordSkipped(e *entry, step trigger.Step, reason string, now trigger.Instant) {
+	s.recordDropped(e, step, reason, false, now)
+}
+
+func (s *Store) recordDropped(e *entry, step trigger.Step, reason string, trouble bool, now trigger.Instant) {
 	run := job.Run{
 		Job: e.job.key, Trigger: e.key, Outcome: job.Missed, Missed: step.Missed, Reason: reason,
 		Scheduled: step.FirstMissed.Time(), Started: now.Time(), Finished: now.Time(),
@@ -74,8 +85,14 @@ func (s *Store) recordMissed(e *entry, step trigger.Step, reason string, now tri
 		run.ID = s.nextRunID()
 	}
 	s.outbox.runs = append(s.outbox.runs, run)
-	s.events.Publish(func() event.Event { return s.runEvent(event.Missed, run, e.job, e, now) })
-	s.noteRun(e.job, &run, now)
+	s.events.Publish(func() event.Event {
+		ev := s.runEvent(event.Missed, run, e.job, e, now)
+		if !trouble {
+			ev.Notify = nil
+		}
+		return ev
+	})
+	s.noteRun(e.job, &run, trouble, now)
 }
 
 // writeOff records what e owes as missed, before e ends for the given reason.
@@ -98,7 +115,7 @@ func (s *Store) SkipNext(key job.Key, now trigger.Instant) error {
 	if step.Missed == 0 {
 		step = s.series(e).SkipNext(e.cursor)
 	}
-	s.recordMissed(e, step, "skipped on request", now)
+	s.recordSkipped(e, step, skippedOnRequest, now)
 	s.advance(e, step.Next, now)
 	return nil
 }

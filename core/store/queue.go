@@ -45,7 +45,10 @@ type item struct {
 	entry *entry
 }
 
-func (p place) start() trigger.Instant { return math.MaxInt64 - trigger.Instant(ended-p) }
+// lastTime comes after every due time, and before the later sections.
+const lastTime = trigger.Instant(math.MaxInt64 - int64(ended))
+
+func (p place) start() trigger.Instant { return lastTime + trigger.Instant(p) }
 
 func (e *entry) item() item {
 	if e.place == queued {

@@ -48,7 +48,7 @@ func (s *Store) Cancel(id job.RunID, now trigger.Instant) bool {
 	if e == nil {
 		return false
 	}
-	s.recordMissed(e, s.drop(e, now), "it was cancelled", now)
+	s.recordSkipped(e, s.drop(e, now), "it was cancelled", now)
 	s.advance(e, trigger.Cursor{}, now)
 	return true
 }

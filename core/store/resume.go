@@ -27,7 +27,7 @@ func (s *Store) Resume(target job.Target, skip bool, now trigger.Instant) (effec
 			s.setExempt(e, e.status == live && (e.group.pause != nil || e.job.group.jobPause != nil))
 		}
 		stillPaused := s.pauseOf(e) != nil
-		s.tally(&effect, e, stillPaused, now)
+		s.tally(&effect, e, wasPaused, stillPaused, now)
 		if !stillPaused {
 			s.free(e, wasPaused, skip, now)
 		}
@@ -45,17 +45,23 @@ func (s *Store) free(e *entry, wasPaused, skip bool, now trigger.Instant) {
 	if e.place == held {
 		s.refile(e)
 	}
-	if !e.owes(now) || e.status != live {
-		return
-	}
-	if wasPaused {
+	if wasPaused && e.owes(now) {
 		e.delay = max(e.delay, delayedByPause)
 	}
-	if skip && e.marks().repeat == nil {
+	if skip && s.hasMissed(e, wasPaused, now) {
 		step := s.drop(e, now)
-		s.recordMissed(e, step, s.whyLate(e)+"; skipped on request", now)
+		s.recordSkipped(e, step, s.whyLate(e)+"; "+skippedOnRequest, now)
 		s.advance(e, step.Next, now)
 	}
+}
+
+// hasMissed reports whether e has fires that a pause has held back, or that are
+// too late. Repeats and fires at boot are never missed, only late.
+func (s *Store) hasMissed(e *entry, wasPaused bool, now trigger.Instant) bool {
+	if !e.owes(now) || e.status != live || e.marks().repeat != nil || e.atBoot() {
+		return false
+	}
+	return wasPaused || now.Sub(e.due) > cmp.Or(e.def.MisfireThreshold, trigger.DefaultMisfireThreshold) || s.drop(e, now).Missed > 1
 }
 
 // Owed returns what [Store.Resume] would do, and does nothing.
@@ -70,7 +76,7 @@ func (s *Store) Owed(target job.Target, now trigger.Instant, breathe Breathe) (e
 		if isBroad(target) {
 			stillPaused = s.pauseBesides(e, s.broadPause(target)) != nil
 		}
-		s.tally(&effect, e, stillPaused, now)
+		s.tally(&effect, e, s.pauseOf(e) != nil, stillPaused, now)
 		if err := pace.step(); err != nil {
 			return Effect{}, err
 		}
@@ -79,12 +85,12 @@ func (s *Store) Owed(target job.Target, now trigger.Instant, breathe Breathe) (e
 }
 
 // tally counts e towards the effect of a resume.
-func (s *Store) tally(effect *Effect, e *entry, stillPaused bool, now trigger.Instant) {
+func (s *Store) tally(effect *Effect, e *entry, wasPaused, stillPaused bool, now trigger.Instant) {
 	effect.Triggers++
 	switch {
 	case stillPaused:
 		effect.StillPaused++
-	case e.owes(now) && e.status == live && e.marks().repeat == nil:
+	case s.hasMissed(e, wasPaused, now):
 		fires := s.drop(e, now).Missed
 		effect.Fires += fires
 		if e.def.Misfire == trigger.CatchUp {
