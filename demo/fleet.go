@@ -25,11 +25,11 @@ func addFleet(ctx context.Context, s *core.Scheduler, n int) error {
 		return nil
 	}
 	s.Register("probe", func(context.Context, job.Execution) error { return nil })
-	every, epoch, phases := trigger.Every(fleetPeriod), time.Now(), min(n, fleetPhases)
+	every, phases := trigger.Every(fleetPeriod), min(n, fleetPhases)
 	var batch core.Definitions
-	// The last to fire are added first, so that few come due while the rest load.
+	// The last to fire are added first, so that none comes due while the rest load.
 	for phase := phases - 1; phase >= 0; phase-- {
-		start := epoch.Add(time.Second + fleetPeriod*time.Duration(phase)/time.Duration(phases))
+		start := time.Now().Add(time.Second + fleetPeriod*time.Duration(phase)/time.Duration(phases))
 		batch.Jobs, batch.Triggers = batch.Jobs[:0], batch.Triggers[:0]
 		for i := phase * n / phases; i < (phase+1)*n/phases; i++ {
 			key := job.NewKey(regions[i%len(regions)], "probe-"+strconv.Itoa(i+1))

@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 
-	tea "charm.land/bubbletea/v2"
-
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/journal"
@@ -174,24 +172,4 @@ func resizeBy(by int) func(*model) {
 			m.change("The pool has "+human.Count(workers, "worker")+".", func(ctx context.Context) error { return m.control.Resize(ctx, workers) })
 		}
 	}
-}
-
-const quitTitle = "Quit, and stop the scheduler?"
-
-func (m *model) quit() {
-	leave := func() { m.cmds = append(m.cmds, tea.Quit) }
-	if !m.opts.Owner || m.status.Busy == 0 {
-		leave()
-		return
-	}
-	m.confirm(quitTitle, human.Count(m.status.Busy, "job")+" still running. This console is the scheduler: nothing will fire until it is back.", "quit", leave)
-}
-
-// interrupt is ctrl+c: quit from anywhere, and without asking twice.
-func (m *model) interrupt() {
-	if q, ok := m.dialog.(*question); ok && q.title == quitTitle {
-		q.choices[0].do()
-		return
-	}
-	m.quit()
 }

@@ -18,7 +18,7 @@ func TestResumeSaysWhatItWouldSetOff(t *testing.T) {
 			c := r.watch()
 			c.typeIn("P")
 			c.shows("Everything is paused since 00:00:00. R resumes.")
-			c.wait(210 * time.Second)
+			c.after(210 * time.Second)
 			c.typeIn("R")
 			c.shows("Missed meanwhile: 3 fires", "starts 1 run now")
 			c.typeIn(answer)
@@ -38,7 +38,7 @@ func TestAPauseForAWhileEndsByItself(t *testing.T) {
 		c.shows("Pause trigger etl/ingest for 2")
 		c.typeIn("m\n")
 		c.shows("2m left", "until 00:02:00")
-		c.wait(121 * time.Second)
+		c.after(121 * time.Second)
 		c.lacks("paused")
 	})
 }
@@ -70,7 +70,7 @@ func TestAnErrorIsShownAndCleared(t *testing.T) {
 	inBubble(t, func(_ *testing.T, r rig) {
 		r.every("etl/ingest", time.Minute, "then", "error")
 		c := r.watch()
-		c.wait(61 * time.Second)
+		c.after(61 * time.Second)
 		c.shows("in error until c clears it")
 		c.typeIn("c")
 		c.highlights("waiting")
@@ -170,6 +170,14 @@ func TestAnOwnerStartsItsScheduler(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestWhatComesDueWhileTheConsoleOpensIsNotMissed(t *testing.T) {
+	inBubble(t, func(t *testing.T, r rig) {
+		r.every("quick", 100*time.Millisecond)
+		time.Sleep(time.Second)
+		openConsole(t, r.Scheduler, Options{Owner: true}).shows("● running")
+	})
 }
 
 func TestStartingLeavesEverythingPaused(t *testing.T) {

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/job"
@@ -43,6 +44,9 @@ type cause struct {
 	style       screen.Style
 }
 
+// noticeable is how long a fire is due before its wait needs explaining.
+const noticeable = 100 * time.Millisecond
+
 // causes returns all that is unusual about a row, what matters most first.
 func (m *model) causes(row *core.Row) []cause {
 	var causes []cause
@@ -56,7 +60,7 @@ func (m *model) causes(row *core.Row) []cause {
 	if row.Overdue != "" {
 		add(screen.Bad, "overdue: "+row.Overdue, "overdue: "+row.Overdue)
 	}
-	switch due := !row.Next.IsZero() && !row.Next.After(m.now) && row.Pause == nil; {
+	switch due := !row.Next.IsZero() && m.now.Sub(row.Next) >= noticeable && row.Pause == nil; {
 	case row.State == trigger.Blocked || row.State == trigger.PausedBlocked:
 		add(screen.Warn, fmt.Sprintf("by run %d", row.Run), fmt.Sprintf("blocked by run %d of %s", row.Run, label(row.Job)))
 	case row.State == trigger.Executing:

@@ -45,7 +45,7 @@ func (m *model) drawFooter(a screen.Area) {
 	switch {
 	case m.dialog != nil:
 		line.Print(0, 0, hintLine(m.dialog.hints())...)
-	case time.Now().Before(m.message.until):
+	case m.message.text != "" && time.Now().Before(m.message.until):
 		drawMessage(a, m.message)
 	default:
 		line.Print(0, 0, hintLine(m.hints(line.Width()))...)

@@ -21,7 +21,7 @@ func TestAnAddedTriggerFires(t *testing.T) {
 		if d := r.detail("etl/quick"); d.Job.Command.Line != "echo 'q p x'" || d.Row.Priority != 7 {
 			t.Errorf("got %+v", d)
 		}
-		c.wait(91 * time.Second)
+		c.after(91 * time.Second)
 		r.wantRuns("etl/quick", job.OK, 1)
 	})
 }
@@ -81,7 +81,7 @@ func TestAnEditKeepsWhatTheFormDoesNotShow(t *testing.T) {
 			trigger.Trigger{Key: "night/sync", Schedule: trigger.Every(time.Hour), Jitter: time.Second, Times: 9, Paused: true}))
 		want := r.detail("night/sync")
 		c := r.watch()
-		c.wait(time.Minute)
+		c.after(time.Minute)
 		c.typeIn("e")
 		c.lacks("hunter2")
 		c.typeIn("\t\t8\t\t\t\t\t3\n")

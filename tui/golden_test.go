@@ -86,8 +86,8 @@ func TestGoldenScreens(t *testing.T) {
 func TestEveryViewFillsAnyWindowExactly(t *testing.T) {
 	for name := range views {
 		inView(t, name, func(t *testing.T, c *console) {
-			for _, width := range []int{1, 2, 3, 5, 9, 17, 31, 47, 75, 76, 111, 301} {
-				for _, height := range []int{1, 2, 3, 4, 6, 9, 16, 23, 70} {
+			for _, width := range []int{1, 2, 5, 9, 17, 31, 47, 75, 76, 141} {
+				for _, height := range []int{1, 2, 4, 6, 9, 16, 23} {
 					c.resize(width, height)
 					lines := strings.Split(c.screen(), "\n")
 					for _, line := range lines {

@@ -98,6 +98,12 @@ func (c *console) wait(d time.Duration) {
 	}
 }
 
+// after is wait without the frames in between.
+func (c *console) after(d time.Duration) {
+	time.Sleep(d)
+	c.settle()
+}
+
 func (c *console) resize(width, height int) {
 	c.send(tea.WindowSizeMsg{Width: width, Height: height})
 	c.settle()

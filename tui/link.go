@@ -15,7 +15,7 @@ import (
 
 const (
 	eventGap    = 100 * time.Millisecond // between batches of events, so that watching stays cheap
-	livelyPace  = 200 * time.Millisecond // between frames that show tenths of a second
+	livelyPace  = 200 * time.Millisecond // between frames that show tenths of a second, or live output
 	retryPace   = 500 * time.Millisecond
 	patience    = 2 * time.Second // before the header says that an answer is late
 	callTimeout = 10 * time.Second
@@ -189,19 +189,17 @@ func (m *model) ask() {
 // background runs do on another goroutine, and then hands its result to then on
 // the model's. The function that it returns cancels do.
 func background[T any](m *model, do func(context.Context) (T, error), then func(T, error)) context.CancelFunc {
-	ctx, cancel := context.WithTimeout(m.ctx, callTimeout)
+	ctx, cancel := context.WithCancel(m.ctx)
 	m.cmds = append(m.cmds, func() tea.Msg {
 		defer cancel()
 		result, err := do(ctx)
-		if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			err = errNoAnswer
-		}
 		return answer(func() { then(result, err) })
 	})
 	return cancel
 }
 
-// await is background for work that the screen waits for, and says so if it takes long.
+// await is background for work that the screen waits for. It says so if that
+// takes long, and in the end gives up.
 func await[T any](m *model, do func(context.Context) (T, error), then func(T, error)) context.CancelFunc {
 	pending, answered := context.WithCancel(m.ctx)
 	m.cmds = append(m.cmds, func() tea.Msg {
@@ -212,7 +210,16 @@ func await[T any](m *model, do func(context.Context) (T, error), then func(T, er
 			return answer(func() { m.link.slow = m.link.slow || pending.Err() == nil })
 		}
 	})
-	return background(m, do, func(result T, err error) {
+	inTime := func(ctx context.Context) (T, error) {
+		ctx, cancel := context.WithTimeout(ctx, callTimeout)
+		defer cancel()
+		result, err := do(ctx)
+		if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			err = errNoAnswer
+		}
+		return result, err
+	}
+	return background(m, inTime, func(result T, err error) {
 		answered()
 		m.link.slow = false
 		then(result, err)

@@ -61,7 +61,7 @@ type model struct {
 	theme         *screen.Theme
 	canvas        screen.Canvas
 	view          tea.View
-	lively        bool // the frame shows tenths of a second
+	lively        bool // the frame changes several times a second
 }
 
 func newModel(ctx context.Context, c core.Control, opts Options) *model {

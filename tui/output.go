@@ -190,6 +190,7 @@ func (o *output) draw(m *model, a screen.Area) {
 	} else {
 		o.text.Wrap(0)
 	}
+	m.lively = o.follow && !o.done // no event announces output
 	inside := o.box(m).Draw(a).Padded()
 	if o.text.Len() == 0 && o.done {
 		inside.Middle(screen.Line{screen.Dim.Text("No output is on record.")})

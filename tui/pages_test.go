@@ -23,10 +23,10 @@ func TestOutputFollowsScrollsAndSearches(t *testing.T) {
 		c := r.watch()
 		c.typeIn("l")
 		c.shows("etl/ingest has not run yet.")
-		c.wait(61 * time.Second)
+		c.after(61 * time.Second)
 		c.typeIn("l")
 		c.shows("row 199", "following", "● running")
-		c.wait(10 * time.Second)
+		c.after(10 * time.Second)
 		c.shows("the end", "✓ ok", "201 lines")
 
 		c.typeIn("w")
@@ -48,7 +48,7 @@ func TestOutputSaysWhatWasNotKept(t *testing.T) {
 	inBubble(t, func(_ *testing.T, r rig) {
 		r.every("loud", time.Minute, "print", "first\n"+strings.Repeat("0123456789\n", 100_000)+"last\n")
 		c := r.watch()
-		c.wait(61 * time.Second)
+		c.after(61 * time.Second)
 		c.typeIn("l")
 		c.shows("last")
 		c.typeIn("g")
@@ -99,7 +99,7 @@ func TestTheTimelineMarksWhereJobsWillWait(t *testing.T) {
 			r.check(err)
 		}
 		c := r.watch()
-		c.wait(3 * time.Minute)
+		c.after(3 * time.Minute)
 		c.typeIn("t")
 		c.typeIn("n")
 		c.shows("the next day", "three  1 will wait for a worker, up to 1m00s")

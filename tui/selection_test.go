@@ -22,7 +22,7 @@ func TestAnUntouchedConsoleStaysAtTheHead(t *testing.T) {
 		r.crowd(200)
 		c := r.watch()
 		c.highlights("n000")
-		c.wait(time.Minute + 10500*time.Millisecond)
+		c.after(time.Minute + 10500*time.Millisecond)
 		c.highlights("n011")
 	})
 }
@@ -32,7 +32,7 @@ func TestTheSelectionFollowsItsTriggerUntilSentBack(t *testing.T) {
 		r.crowd(200)
 		c := r.watch()
 		c.typeIn("jj")
-		c.wait(time.Minute + 10500*time.Millisecond)
+		c.after(time.Minute + 10500*time.Millisecond)
 		c.highlights("n002")
 		c.shows("back to the head")
 		c.typeIn("g")
@@ -63,7 +63,7 @@ func TestAConfirmationKeepsTheTargetOfItsKeypress(t *testing.T) {
 		r.crowd(5)
 		c := r.watch()
 		c.typeIn("d")
-		c.wait(time.Minute + 1500*time.Millisecond)
+		c.after(time.Minute + 1500*time.Millisecond)
 		c.shows("Delete trigger crowd/n000?")
 		c.typeIn("y")
 		c.shows("4 triggers")
@@ -166,7 +166,7 @@ func TestHistoryScrollsBackAndFilters(t *testing.T) {
 		r.every("rare/report", 100*time.Second+time.Millisecond)
 		c := r.watch()
 		r.check(r.SkipNext(r.t.Context(), "busy/tick"))
-		c.wait(150 * time.Second)
+		time.Sleep(150 * time.Second)
 
 		c.typeIn("h")
 		c.lacks("rare/report")
@@ -174,7 +174,7 @@ func TestHistoryScrollsBackAndFilters(t *testing.T) {
 			c.typeIn("G")
 		}
 		c.highlights("missed")
-		c.wait(time.Minute)
+		c.after(time.Minute)
 		c.highlights("missed")
 
 		for _, typed := range []string{"report", "rare/report", "rare/", "REPO"} {

@@ -11,8 +11,12 @@ import (
 	"github.com/belfry-scheduler/belfry/tui/internal/list"
 )
 
-// forecastAge is how old a timeline gets before it is worked out again.
-const forecastAge = time.Minute
+// A timeline is worked out again after forecastLife or, if that is longer, after
+// forecastThrift times what it took: an open one costs a hundredth of a core at most.
+const (
+	forecastLife   = 10 * time.Second
+	forecastThrift = 100
+)
 
 // A horizon is how far a timeline looks.
 type horizon struct {
@@ -34,14 +38,12 @@ type timeline struct {
 	forecast core.Timeline
 	err      error
 	asked    forecastKey
+	expires  time.Time
 	cancel   context.CancelFunc // set while a forecast is being worked out
 }
 
-// A forecastKey holds what a forecast depends on.
-type forecastKey struct {
-	horizon, columns, workers, triggers int
-	period                              time.Time
-}
+// A forecastKey holds what the user has chosen of a forecast.
+type forecastKey struct{ horizon, columns, workers int }
 
 func newTimeline() *timeline {
 	return &timeline{lanes: list.New(func(l core.Lane) string { return l.Group })}
@@ -96,22 +98,21 @@ func (t *timeline) close() {
 // not hold up the clock or the keys.
 func (t *timeline) query(m *model) query {
 	return query{apply: func(s core.Snapshot) {
-		key := forecastKey{t.horizon, t.columns, s.Status.Workers, s.Status.Triggers, s.Status.Now.Truncate(forecastAge)}
-		if t.cancel != nil {
-			key.triggers, key.period = t.asked.triggers, t.asked.period // let it finish
-		}
-		if key == t.asked && (t.err == nil || t.cancel != nil) {
+		key := forecastKey{t.horizon, t.columns, s.Status.Workers}
+		if key == t.asked && (t.cancel != nil || time.Now().Before(t.expires)) {
 			return
 		}
 		t.close()
 		t.asked = key
-		span := core.Span{From: s.Status.Now, Until: s.Status.Now.Add(horizons[t.horizon].length)}
+		began, span := time.Now(), core.Span{From: s.Status.Now, Until: s.Status.Now.Add(horizons[t.horizon].length)}
 		work := func(ctx context.Context) (core.Timeline, error) { return m.control.Timeline(ctx, span, key.columns) }
 		t.cancel = background(m, work, func(forecast core.Timeline, err error) {
 			if key != t.asked || errors.Is(err, context.Canceled) {
 				return
 			}
-			if t.cancel, t.err = nil, err; err == nil {
+			t.cancel, t.err = nil, err
+			t.expires = time.Now().Add(max(forecastLife, forecastThrift*time.Since(began)))
+			if err == nil {
 				t.forecast = forecast
 				t.lanes.Load(forecast.Lanes, 0, len(forecast.Lanes))
 				t.step(0)

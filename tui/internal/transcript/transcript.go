@@ -16,7 +16,7 @@ import (
 
 const (
 	maxLine = 8 << 10 // bytes; a longer line is broken
-	maxKept = 4 << 20 // bytes; beyond it the oldest lines go
+	maxKept = 2 << 20 // bytes; beyond it the oldest lines go
 	// lineCost is what a line takes beyond its text, so that blank lines count too.
 	lineCost = 32
 	tabStop  = 8

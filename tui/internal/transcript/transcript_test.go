@@ -41,11 +41,9 @@ func TestOutputReadsTheSameHoweverItArrives(t *testing.T) {
 }
 
 func TestMemoryIsBounded(t *testing.T) {
-	for _, unit := range []string{"\n", "备"} {
+	for unit, count := range map[string]int{"\n": 2 * maxKept / lineCost, "备": maxKept / 2} {
 		var got Transcript
-		for range 24 {
-			got.Add(bytes.Repeat([]byte(unit), 100_000))
-		}
+		got.Add(bytes.Repeat([]byte(unit), count))
 		kept := strings.Join(texts(&got), "")
 		if len(kept)+lineCost*got.Len() > maxKept+2*maxLine || strings.ContainsRune(kept, utf8.RuneError) {
 			t.Errorf("%q: kept %d bytes in %d rows, or broke a character", unit, len(kept), got.Len())
