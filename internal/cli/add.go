@@ -151,6 +151,7 @@ func (a *app) add(ctx context.Context, change core.Change, spec trigger.Spec) er
 		} else if err != nil {
 			return err
 		}
+		defer a.sayTroubles(s, new(statusOf(ctx, s)))
 		return a.reportAdded(ctx, s, &change.Triggers[0], spec)
 	}
 	err := a.withState(ctx, toChange, apply)

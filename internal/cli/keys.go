@@ -91,7 +91,8 @@ func someKeys(ctx context.Context, v core.Viewer, filter string) (keys []job.Key
 }
 
 func didYouMean(word string, known []string) string {
-	if nearest := human.Suggest(word, known); nearest != "" {
+	const shortest = 3 // below that, every name is near every other
+	if nearest := human.Suggest(word, known); nearest != "" && len(word) >= shortest {
 		return fmt.Sprintf("; did you mean %q?", nearest)
 	}
 	return ""

@@ -74,11 +74,7 @@ func (a *app) ls(ctx context.Context, s session, view core.View) error {
 	default:
 		a.say("Nothing is scheduled. Use 'belfry add', or give a scheduler a file with -f.")
 	}
-	if s.live() {
-		for _, line := range troubles(status) {
-			a.say("warning: %s", line)
-		}
-	}
+	a.sayTroubles(s, status)
 	return nil
 }
 

@@ -53,7 +53,7 @@ func (a *app) run(ctx context.Context, s session, typed string, data job.Data, w
 	if err != nil {
 		return err
 	}
-	if wait && !s.live() {
+	if wait && (!s.live() || statusOf(ctx, s).Mode == core.Stopping) {
 		return fmt.Errorf("%s was not run: %w to wait for", typed, host.ErrNoScheduler)
 	}
 	before, err := s.Detail(ctx, match.Job)
@@ -76,7 +76,7 @@ func (a *app) run(ctx context.Context, s session, typed string, data job.Data, w
 // obstacle says what keeps a manual run of a job from starting at once.
 func obstacle(ctx context.Context, s session, d *core.Detail) string {
 	switch mode := statusOf(ctx, s).Mode; {
-	case !s.live() || mode == core.Idle || mode == core.Standby:
+	case !s.live() || mode != core.Running:
 		return "until a scheduler starts firing"
 	case d.Row.Run != 0 && !d.Job.Concurrent:
 		return fmt.Sprintf("for run %d to end", d.Row.Run)

@@ -114,9 +114,7 @@ func (a *app) printStatus(s session, snapshot *core.Snapshot) {
 	default:
 		section("Scheduler", notable, line)
 	}
-	if s.live() {
-		section("Trouble", bad, troubles(status)...)
-	}
+	section("Trouble", bad, troubles(s, status)...)
 	section("State", nil, a.state.String())
 	section("Files", nil, s.info.Files...)
 	section("Schedule", nil, fmt.Sprintf("%s, %s, %s",
@@ -137,7 +135,10 @@ func (a *app) printStatus(s session, snapshot *core.Snapshot) {
 }
 
 // troubles lists what an operator must know of a live scheduler.
-func troubles(status *core.Status) []string {
+func troubles(s session, status *core.Status) []string {
+	if !s.live() {
+		return nil
+	}
 	lines := slices.Clone(status.Notices)
 	if status.Fault != "" {
 		lines = slices.Insert(lines, 0, "nothing fires: "+status.Fault)
@@ -145,6 +146,12 @@ func troubles(status *core.Status) []string {
 		lines = slices.Insert(lines, 0, "nothing fires: the scheduler's mode is "+string(status.Mode))
 	}
 	return lines
+}
+
+func (a *app) sayTroubles(s session, status *core.Status) {
+	for _, line := range troubles(s, status) {
+		a.say("warning: %s", line)
+	}
 }
 
 func pauseLines(snapshot *core.Snapshot) (lines []string) {
