@@ -37,19 +37,19 @@ run = 'echo start $BELFRY_RUN_ID $BELFRY_SCHEDULED_TIME/$BELFRY_ATTEMPT >> job%[
 	}
 	c.awaitFiring("starting")
 
-	leader, _ := c.roles(3)
+	leader, _ := c.roles()
 	c.nodes[leader].kill()
 	c.awaitFiring("killing the leader")
 	c.start(leader, "-f", jobs)
 
-	leader, _ = c.roles(3)
+	leader, _ = c.roles()
 	frozen := c.nodes[leader]
 	t.Cleanup(func() { frozen.signal(syscall.SIGCONT) })
 	frozen.signal(syscall.SIGSTOP)
 	c.awaitFiring("freezing the leader")
 	frozen.signal(syscall.SIGCONT)
 
-	_, follower := c.roles(3)
+	_, follower := c.roles()
 	c.nodes[follower].kill()
 	c.awaitFiring("killing a follower")
 	c.start(follower, "-f", jobs)
@@ -58,7 +58,7 @@ run = 'echo start $BELFRY_RUN_ID $BELFRY_SCHEDULED_TIME/$BELFRY_ATTEMPT >> job%[
 	c.server.Resume()
 	c.awaitFiring("restarting PostgreSQL")
 
-	c.roles(3)
+	c.roles()
 	for _, node := range c.nodes {
 		node.stop()
 	}

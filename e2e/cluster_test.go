@@ -47,14 +47,14 @@ func (c *clusterBox) start(name string, args ...string) *daemon {
 	return c.nodes[name]
 }
 
-// roles waits until n nodes are present, and returns the leader and another.
-func (c *clusterBox) roles(n int) (leader, follower string) {
+// roles waits until three nodes are present, and returns the leader and another.
+func (c *clusterBox) roles() (leader, follower string) {
 	c.t.Helper()
 	type node struct {
 		Name   string
 		Leader bool
 	}
-	eventually(c.t, fmt.Sprint(n, " nodes are present"), func() bool {
+	eventually(c.t, "three nodes are present", func() bool {
 		nodes := objects[struct{ Nodes []node }](c.sandbox, "status")[0].Nodes
 		for _, node := range nodes {
 			if node.Leader {
@@ -63,7 +63,7 @@ func (c *clusterBox) roles(n int) (leader, follower string) {
 				follower = node.Name
 			}
 		}
-		return len(nodes) == n
+		return len(nodes) == 3
 	})
 	return leader, follower
 }

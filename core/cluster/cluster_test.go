@@ -157,9 +157,8 @@ func eventsOnce(f fixture) {
 	var lost log[int]
 	subscribed := make(chan struct{})
 	go func(c *Client, ready func()) {
-		for batch := range c.Events(f.Context()) {
-			ready()
-			if batch.Lost > 0 {
+		for batch, err := range c.Events(f.Context()) {
+			if ready(); err == nil && batch.Lost > 0 {
 				lost.add(batch.Lost)
 			}
 			for _, e := range batch.Events {

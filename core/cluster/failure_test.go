@@ -3,8 +3,11 @@ package cluster
 import (
 	"context"
 	"errors"
+	"net"
+	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -107,33 +110,67 @@ func neverDelivered(f fixture) {
 	f.eventually("it runs elsewhere", func() bool { return slices.Equal(starts.all(), []job.Origin{job.Recovery}) })
 }
 
-// cutOff has a node's renewals hang, as they do when the network fails.
+// A cable is a proxy to the database that can stop carrying bytes, and tell neither end.
+type cable struct{ cut sync.RWMutex }
+
+// through returns the fixture as it is reached over c.
+func (f fixture) through(c *cable) fixture {
+	address, err := url.Parse(f.address)
+	f.check(err)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	f.check(err)
+	f.Cleanup(func() { listener.Close() })
+	go func(database string) {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			if far, err := net.Dial("tcp", database); err == nil {
+				go c.carry(near, far)
+				go c.carry(far, near)
+			}
+		}
+	}(address.Host)
+	address.Host = listener.Addr().String()
+	return fixture{f.TB, address.String()}
+}
+
+func (c *cable) carry(from, to net.Conn) {
+	buffer := make([]byte, 4096)
+	for err := error(nil); err == nil; {
+		var n int
+		n, err = from.Read(buffer)
+		c.cut.RLock()
+		if _, unwritten := to.Write(buffer[:n]); err != nil || unwritten != nil {
+			to.Close()
+		}
+		c.cut.RUnlock()
+	}
+}
+
 func cutOff(f fixture) {
 	var steps log[string]
-	leader := f.join(Options{}, nil)
-	cut := f.join(Options{Name: "cut"}, funcs{"a": func(ctx context.Context, x job.Execution) error {
+	var network cable
+	leader := f.through(&network).join(Options{Name: "cut"}, funcs{"a": func(ctx context.Context, x job.Execution) error {
 		defer steps.add("stopped")
 		return untilCancelled(ctx, x)
 	}})
 	id := f.launch(leader, job.Job{Key: "a", Recover: true})
 	f.awaitOutput(leader, id)
-	leader.Register("a", func(context.Context, job.Execution) error { steps.add("recovered"); return nil })
+	other := f.join(Options{}, funcs{"a": func(context.Context, job.Execution) error { steps.add("recovered"); return nil }})
 
-	hold, err := leader.db.Begin(f.Context())
-	f.check(err)
-	defer hold.Rollback(f.Context()) //nolint:errcheck // it only locks
-	_, err = hold.Exec(f.Context(), `SET idle_in_transaction_session_timeout = 0; SELECT FROM nodes WHERE name = 'cut' FOR UPDATE`)
-	f.check(err)
-	f.eventually("the run stops", func() bool { return len(steps.all()) > 0 })
-	cut.Register("a", func(context.Context, job.Execution) error { steps.add("recovered"); return nil })
-	f.check(hold.Rollback(f.Context()))
-
-	if run := f.awaitEnd(leader, id); run.Outcome != job.Interrupted {
-		f.Errorf("got %+v", run)
+	network.cut.Lock()
+	mend := sync.OnceFunc(network.cut.Unlock)
+	defer mend()
+	if err := leader.Schedule(f.Context(), job.Job{Key: "stale"}, every(time.Hour)); err == nil {
+		f.Error("a leader that is cut off acknowledged a change")
 	}
-	f.eventually("it is recovered, and the node is back", func() bool {
-		return slices.Equal(steps.all(), []string{"stopped", "recovered"}) && len(f.status(leader).Nodes) == 2
-	})
+	f.eventually("the run is recovered", func() bool { return slices.Contains(steps.all(), "recovered") })
+	mend()
+	f.eventually("the node is back", func() bool { return len(f.status(other).Nodes) == 2 })
+	if run := f.awaitEnd(leader, id); run.Outcome != job.Interrupted || !slices.Equal(steps.all(), []string{"stopped", "recovered"}) {
+		f.Errorf("steps %q, and history has %+v", steps.all(), run)
+	}
+	if jobs := f.status(leader).Jobs; jobs != 1 {
+		f.Errorf("the old leader's change landed: there are %d jobs", jobs)
+	}
 }
 
 func skewedClocks(f fixture) {

@@ -18,10 +18,10 @@ type File struct {
 	Path string
 	// Local keeps the file's jobs on this host, as befits a crontab. They run only
 	// on nodes that have the file, and their groups are named "group@host".
-	Local bool `json:",omitzero"`
+	Local bool
 	// Note is stored with the file, for the program that loads it.
-	Note        string           `json:",omitzero"`
-	Definitions core.Definitions `json:",omitzero"`
+	Note        string
+	Definitions core.Definitions
 }
 
 // A StoredFile is a file as the cluster remembers it.
@@ -43,14 +43,16 @@ type StoredFile struct {
 // way to one that some node has. So during a rolling deploy, a job goes only
 // once no node defines it, and an old node that restarts changes nothing.
 func (n *Node) SetFiles(ctx context.Context, files []File) error {
-	r := loadRequest{Owner: n.owner(), Address: n.mail.address}
+	r := loadRequest{Owner: n.owner(), Address: n.mail.address, Contents: contents{}}
 	var queues []string
 	for _, f := range files {
-		o := offer{File: f, Owner: r.Owner, Host: n.opts.Host, Boot: n.opts.Boot, Zone: localZone()}
-		if err := o.stamp(); err != nil {
+		content, err := json.Marshal(f.Definitions)
+		if err != nil {
 			return err
 		}
-		if r.Offers = append(r.Offers, o); f.Local {
+		o := offer{Path: f.Path, Local: f.Local, Note: f.Note, Owner: r.Owner, Host: n.opts.Host, Boot: n.opts.Boot, Zone: localZone()}
+		o.stamp(content)
+		if r.Offers, r.Contents[o.Content] = append(r.Offers, o), content; f.Local {
 			queues = append(queues, o.source())
 		}
 	}
@@ -68,11 +70,23 @@ func (n *Node) owner() string { return cmp.Or(n.opts.Name, n.opts.Host) }
 
 // OwnFiles returns the files that [Node.SetFiles] would replace.
 func (n *Node) OwnFiles(ctx context.Context) ([]StoredFile, error) {
-	return listFiles(ctx, n.read, n.owner())
+	return n.files(ctx, n.owner())
 }
 
 // Files lists the files of all nodes, without their definitions.
-func (l *link) Files(ctx context.Context) ([]StoredFile, error) { return listFiles(ctx, l.read, "") }
+func (l *link) Files(ctx context.Context) ([]StoredFile, error) { return l.files(ctx, "") }
+
+func (l *link) files(ctx context.Context, owner string) ([]StoredFile, error) {
+	listed, err := listFiles(ctx, l.read, owner)
+	files := make([]StoredFile, len(listed))
+	for i, f := range listed {
+		files[i] = StoredFile{File{Path: f.Path, Local: f.Local, Note: f.Note}, f.Owner, f.InUse}
+		if f.Definitions != nil {
+			err = cmp.Or(err, json.Unmarshal(f.Definitions, &files[i].Definitions))
+		}
+	}
+	return files, err
+}
 
 // Forget removes the files of an owner that no running node has, with the jobs
 // that only they define, and returns their paths. It is for a node that has
@@ -83,35 +97,33 @@ func (l *link) Forget(ctx context.Context, owner string) ([]string, error) {
 
 // An offer is one owner's version of a file.
 type offer struct {
-	File
+	Path, Note        string
+	Local             bool
 	Owner, Host, Boot string
 	Zone              string // what the file means by the local one
-	Version           string
-	Rank              int      // higher for a version that was first seen later
-	Holders           []string // the addresses of the nodes that have loaded it
+
+	Content string   // names the note that holds its definitions
+	Version string   // the same for a copy of the file in another folder
+	Rank    int      // higher for a version that was first seen later
+	Holders []string // the addresses of the nodes that have loaded it
 }
 
-// stamp sets the version, which is the same for a copy of the file in another folder.
-func (o *offer) stamp() error {
-	content, err := json.Marshal(o.Definitions)
-	if err != nil {
-		return err
-	}
+// contents are offers' definitions, by the names of their notes.
+type contents map[string]json.RawMessage
+
+func (o *offer) stamp(content []byte) {
+	o.Content = "cluster/file/" + digest(content)
 	if folder := filepath.Dir(o.Path); len(folder) > 1 {
 		quoted, _ := json.Marshal(folder) // a string always marshals
 		content = bytes.ReplaceAll(content, quoted[:len(quoted)-1], nil)
 	}
-	o.Version = digest(fmt.Append(content, o.key("-"), " ", o.Zone))
-	return nil
+	o.Version = digest(fmt.Append(nil, digest(content), o.key("-"), o.Zone))
 }
 
 func digest(content []byte) string {
 	sum := sha256.Sum256(content)
 	return fmt.Sprintf("%x", sum[:16])
 }
-
-// note names the note that holds the offer's definitions.
-func (o *offer) note() string { return "cluster/file/" + digest([]byte(o.Owner+"\x00"+o.Path)) }
 
 // source is the file's name in the schedule and, if it is local, its queue's.
 func (o *offer) source() string {

@@ -14,7 +14,10 @@ import (
 	"github.com/belfry-scheduler/belfry/core/internal/pg"
 )
 
-var errLapsed = errors.New("the node could not renew its lease")
+var (
+	errLapsed    = errors.New("the node could not renew its lease")
+	errNameTaken = errors.New("a node of that name is running already")
+)
 
 // A profile is what a node tells the cluster of itself.
 type profile struct {
@@ -55,7 +58,7 @@ func (n *Node) takeLease(ctx context.Context) (l *lease, err error) {
 	if err != nil {
 		l.conn.Close(ctx)
 		if errors.Is(err, pgx.ErrNoRows) {
-			err = fmt.Errorf("a node named %q is running already", n.name)
+			err = fmt.Errorf("%w: %s", errNameTaken, n.name)
 		}
 		return nil, err
 	}

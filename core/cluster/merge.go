@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -10,25 +11,38 @@ import (
 	"github.com/belfry-scheduler/belfry/core/trigger"
 )
 
+// A rivalry is two versions that define the same job.
+type rivalry struct{ Winner, Loser string }
+
 // A merger is the schedule that a set of offers comes to.
 type merger struct {
 	core.Definitions
-	// rivals holds the offers that define a job of another, which overrules them.
-	rivals map[rivalry]bool
+	rivals []rivalry
 
 	jobs      map[job.Key]*offer
 	triggers  map[job.Key]bool
 	calendars map[string]bool
 }
 
-type rivalry struct{ winner, loser *offer }
+// versions returns one offer of each version, the newest first. Among copies it
+// keeps to the first, since they differ in their folders.
+func versions(offers []*offer) []*offer {
+	sorted := slices.SortedStableFunc(slices.Values(offers), func(a, b *offer) int {
+		return cmp.Or(cmp.Compare(b.Rank, a.Rank), cmp.Compare(a.Version, b.Version))
+	})
+	return slices.CompactFunc(sorted, func(a, b *offer) bool { return a.Version == b.Version })
+}
 
-// merge takes each key from the newest offer that defines it. A job's triggers
+// merge takes each key from the newest version that defines it. A job's triggers
 // come with the job, so that one which a new version renames does not fire twice.
-func merge(offers []*offer) (*merger, error) {
-	m := &merger{rivals: map[rivalry]bool{}, jobs: map[job.Key]*offer{}, triggers: map[job.Key]bool{}, calendars: map[string]bool{}}
-	for _, o := range slices.SortedStableFunc(slices.Values(offers), func(a, b *offer) int { return cmp.Compare(b.Rank, a.Rank) }) {
-		defs, err := pinZone(o.Definitions, o.Zone)
+func merge(offers []*offer, content func(*offer) []byte) (*merger, error) {
+	m := &merger{jobs: map[job.Key]*offer{}, triggers: map[job.Key]bool{}, calendars: map[string]bool{}}
+	for _, o := range versions(offers) {
+		var defs core.Definitions
+		err := json.Unmarshal(content(o), &defs)
+		if err == nil {
+			defs, err = pinZone(defs, o.Zone)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", o.source(), err)
 		}
@@ -42,7 +56,10 @@ func (m *merger) add(o *offer, defs *core.Definitions) {
 	for _, j := range defs.Jobs {
 		j.Key, j.Source.File = o.key(j.Key), o.source()
 		if winner := m.jobs[j.Key]; winner != nil && winner != o {
-			overruled[j.Key], m.rivals[rivalry{winner, o}] = true, true
+			overruled[j.Key] = true
+			if r := (rivalry{winner.Version, o.Version}); !slices.Contains(m.rivals, r) {
+				m.rivals = append(m.rivals, r)
+			}
 			continue
 		}
 		if o.Local {
@@ -63,11 +80,11 @@ func (m *merger) add(o *offer, defs *core.Definitions) {
 	}
 }
 
-// bootTriggers returns the keys of a local file's @reboot entries.
-func bootTriggers(o *offer) (keys []job.Key) {
-	for _, t := range o.Definitions.Triggers {
-		if o.Local && t.Schedule == trigger.AtBoot() {
-			keys = append(keys, o.key(t.Key))
+// bootTriggers returns the keys of the @reboot entries in the given files.
+func (m *merger) bootTriggers(sources []string) (keys []job.Key) {
+	for _, t := range m.Triggers {
+		if t.Schedule == trigger.AtBoot() && slices.Contains(sources, t.Source.File) {
+			keys = append(keys, t.Key)
 		}
 	}
 	return keys

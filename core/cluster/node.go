@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -86,6 +87,10 @@ func (n *Node) enter(ctx context.Context) (err error) {
 		return err
 	}
 	l, err := n.takeLease(ctx)
+	// The name may be that of this node's last process, whose end the database has yet to notice.
+	for until := time.Now().Add(silence + beat); errors.Is(err, errNameTaken) && time.Now().Before(until) && sleep(ctx, beat); {
+		l, err = n.takeLease(ctx)
+	}
 	if err != nil {
 		return err
 	}

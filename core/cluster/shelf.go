@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -19,37 +20,33 @@ const (
 	versionLife = time.Minute
 )
 
+// An index is what the cluster stores of the nodes' files, besides their contents.
+type index struct {
+	Offers []*offer
+	Rivals []rivalry
+}
+
 // A shelf is the leader's view of the nodes' files. They are stored in the
 // schedule's notes, and so change in one commit with what they define.
 type shelf struct {
-	mu     sync.Mutex
-	offers []*offer
-	rivals map[rivalry]bool
+	mu sync.Mutex
+	index
 	unused map[*offer]time.Time // since when no running node has had it
 }
 
 func (s *shelf) load(t *term) error {
-	s.unused = map[*offer]time.Time{}
-	if index := t.Note(filesNote); index != "" {
-		if err := json.Unmarshal([]byte(index), &s.offers); err != nil {
-			return fmt.Errorf("the cluster's list of files is damaged: %w", err)
-		}
+	var stored index
+	if err := json.Unmarshal([]byte(cmp.Or(t.Note(filesNote), "{}")), &stored); err != nil {
+		return fmt.Errorf("the cluster's list of files is damaged: %w", err)
 	}
-	for _, o := range s.offers {
-		if err := json.Unmarshal([]byte(t.Note(o.note())), &o.Definitions); err != nil {
-			return fmt.Errorf("the cluster's copy of %s is damaged: %w", o.source(), err)
-		}
-	}
-	m, err := merge(s.offers)
-	if err == nil {
-		s.adopt(t, s.offers, m)
-	}
-	return err
+	s.adopt(t, stored)
+	return nil
 }
 
 type loadRequest struct {
 	Owner, Address string
 	Offers         []offer
+	Contents       contents
 }
 
 var loadFiles = define(leaderMethods, "load-files", func(t *term, ctx context.Context, r loadRequest) (none, error) {
@@ -61,7 +58,7 @@ var loadFiles = define(leaderMethods, "load-files", func(t *term, ctx context.Co
 	defer s.mu.Unlock()
 	// The node lets go of all that it had, and takes up what it has now.
 	var next []*offer
-	for _, old := range s.offers {
+	for _, old := range s.Offers {
 		if old.Owner != r.Owner {
 			next = append(next, old)
 		} else if others := t.holders(old, r.Address); len(others) > 0 {
@@ -70,7 +67,7 @@ var loadFiles = define(leaderMethods, "load-files", func(t *term, ctx context.Co
 			next = append(next, &kept)
 		}
 	}
-	var rebooted []job.Key
+	var rebooted []string
 	for i := range r.Offers {
 		o := &r.Offers[i]
 		o.Rank, o.Holders = s.rank(o.Version), []string{r.Address}
@@ -78,12 +75,13 @@ var loadFiles = define(leaderMethods, "load-files", func(t *term, ctx context.Co
 			o.Holders = append(o.Holders, next[at].Holders...)
 			next = slices.Delete(next, at, at+1)
 		}
-		if at := indexOf(s.offers, o); at >= 0 && s.offers[at].Boot != o.Boot {
-			rebooted = append(rebooted, bootTriggers(s.offers[at])...)
+		if at := indexOf(s.Offers, o); at >= 0 && o.Local && s.Offers[at].Boot != o.Boot {
+			rebooted = append(rebooted, o.source())
 		}
 		next = append(next, o)
 	}
-	return none{}, s.store(ctx, t, next, rebooted)
+	slices.SortStableFunc(next, func(a, b *offer) int { return s.place(a) - s.place(b) })
+	return none{}, s.store(ctx, t, next, r.Contents, rebooted)
 })
 
 func indexOf(offers []*offer, like *offer) int {
@@ -92,7 +90,7 @@ func indexOf(offers []*offer, like *offer) int {
 
 // rank returns the rank that a version has already, or else one above all.
 func (s *shelf) rank(version string) (rank int) {
-	for _, o := range s.offers {
+	for _, o := range s.Offers {
 		if o.Version == version {
 			return o.Rank
 		}
@@ -113,67 +111,63 @@ func (t *term) holders(o *offer, except string) (addresses []string) {
 
 func (t *term) inUse(o *offer) bool { return len(t.holders(o, "")) > 0 }
 
-// store makes next the set of offers, and begins the given triggers afresh.
-func (s *shelf) store(ctx context.Context, t *term, next []*offer, afresh []job.Key) error {
-	// Copies of one version differ in their folders, so ties must fall the same way each time.
-	slices.SortStableFunc(next, func(a, b *offer) int { return s.place(a) - s.place(b) })
-	m, err := merge(next)
-	if err != nil {
-		return err
+// store makes offers the cluster's, and has the @reboot entries of some files fire again.
+func (s *shelf) store(ctx context.Context, t *term, offers []*offer, fresh contents, rebooted []string) error {
+	next, change := index{offers, s.Rivals}, core.Change{Notes: map[string]string{}}
+	for _, o := range s.Offers {
+		change.Notes[o.Content] = ""
 	}
-	change := core.Change{Definitions: m.Definitions, Notes: map[string]string{}}
-	for _, o := range s.offers {
-		change.Files = append(change.Files, o.source())
-		if indexOf(next, o) < 0 {
-			change.Notes[o.note()] = ""
+	for _, o := range offers {
+		if delete(change.Notes, o.Content); t.Note(o.Content) == "" {
+			change.Notes[o.Content] = string(fresh[o.Content])
 		}
 	}
-	index := make([]offer, len(next))
-	for i, o := range next {
-		change.Files = append(change.Files, o.source())
-		index[i], index[i].Definitions = *o, core.Definitions{}
-		if at := indexOf(s.offers, o); at < 0 || s.offers[at].Version != o.Version {
-			content, err := json.Marshal(o.Definitions)
-			if err != nil {
-				return err
-			}
-			change.Notes[o.note()] = string(content)
+	same := func(a, b *offer) bool { return a.Version == b.Version && a.Content == b.Content }
+	if len(rebooted) > 0 || !slices.EqualFunc(versions(s.Offers), versions(offers), same) {
+		m, err := merge(offers, func(o *offer) []byte { return []byte(cmp.Or(change.Notes[o.Content], t.Note(o.Content))) })
+		if err != nil {
+			return err
 		}
-	}
-	if len(change.Notes) == 0 && len(afresh) == 0 {
-		change.Files, change.Definitions = nil, core.Definitions{} // no content has changed
-	}
-	for _, key := range afresh {
-		if _, err := t.Detail(ctx, key); err == nil {
-			change.RemoveTriggers = append(change.RemoveTriggers, key)
+		next.Rivals, change.Definitions = m.rivals, m.Definitions
+		for _, o := range slices.Concat(s.Offers, offers) {
+			change.Files = append(change.Files, o.source())
 		}
+		// A trigger that is removed and added in one change starts afresh.
+		change.RemoveTriggers = slices.DeleteFunc(m.bootTriggers(rebooted), func(key job.Key) bool {
+			_, err := t.Detail(ctx, key)
+			return err != nil
+		})
 	}
-	listed, _ := json.Marshal(index) // with no definitions it is plain data
+	listed, _ := json.Marshal(next) // plain data always marshals
 	change.Notes[filesNote] = string(listed)
 
-	err = t.Apply(context.WithoutCancel(ctx), change)
+	err := t.Apply(context.WithoutCancel(ctx), change)
 	if t.Note(filesNote) == string(listed) { // also where its commit is still being retried
-		s.adopt(t, next, m)
+		s.adopt(t, next)
 	}
 	return err
 }
 
 func (s *shelf) place(o *offer) int {
-	if at := indexOf(s.offers, o); at >= 0 {
+	if at := indexOf(s.Offers, o); at >= 0 {
 		return at
 	}
-	return len(s.offers)
+	return len(s.Offers)
 }
 
-func (s *shelf) adopt(t *term, offers []*offer, m *merger) {
-	s.offers, s.rivals = offers, m.rivals
+func (s *shelf) adopt(t *term, next index) {
+	s.index = next
 	notice := ""
-	for r := range m.rivals {
-		if r.winner.Version != r.loser.Version {
-			notice = max(notice, fmt.Sprintf("%s and %s have different versions of %s: where they differ, that of %[1]s applies", r.winner.Owner, r.loser.Owner, r.winner.Path))
-		}
+	if len(s.Rivals) > 0 {
+		winner, loser := s.first(s.Rivals[0].Winner), s.first(s.Rivals[0].Loser)
+		notice = fmt.Sprintf("%s and %s have different versions of %s: where they differ, that of %[1]s applies", winner.Owner, loser.Owner, winner.Path)
 	}
 	t.SetNotice(filesNote, notice)
+}
+
+// first returns an offer of a version that is on the shelf.
+func (s *shelf) first(version string) *offer {
+	return s.Offers[slices.IndexFunc(s.Offers, func(o *offer) bool { return o.Version == version })]
 }
 
 // lapse removes the versions that no node has had for a while, where a running node has another.
@@ -181,7 +175,7 @@ func (s *shelf) lapse(t *term, now time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	unused := map[*offer]time.Time{}
-	next := slices.DeleteFunc(slices.Clone(s.offers), func(o *offer) bool {
+	next := slices.DeleteFunc(slices.Clone(s.Offers), func(o *offer) bool {
 		if t.inUse(o) {
 			return false
 		}
@@ -195,38 +189,45 @@ func (s *shelf) lapse(t *term, now time.Time) {
 		unused[o] = since
 		return false
 	})
-	if s.unused = unused; len(next) < len(s.offers) {
-		if err := s.store(t.ctx, t, next, nil); err != nil {
+	if s.unused = unused; len(next) < len(s.Offers) {
+		if err := s.store(t.ctx, t, next, nil, nil); err != nil {
 			t.opts.Logger.Error("an old version of a file cannot be dropped", "error", err)
 		}
 	}
 }
 
-// hasRivalInUse counts as rivals the offers that lose to the same one, too.
+// hasRivalInUse counts as rivals a copy, and the versions that lose to the same one.
 func (s *shelf) hasRivalInUse(t *term, o *offer) bool {
-	for r := range s.rivals {
-		if (r.winner == o || s.rivals[rivalry{r.winner, o}]) && (t.inUse(r.winner) || t.inUse(r.loser)) {
-			return true
+	rivals := []string{o.Version}
+	for _, r := range s.Rivals {
+		if r.Winner == o.Version || slices.Contains(s.Rivals, rivalry{r.Winner, o.Version}) {
+			rivals = append(rivals, r.Winner, r.Loser)
 		}
 	}
-	return false
+	return slices.ContainsFunc(s.Offers, func(other *offer) bool { return slices.Contains(rivals, other.Version) && t.inUse(other) })
+}
+
+type listedFile struct {
+	Path, Note, Owner string
+	Local, InUse      bool
+	Definitions       json.RawMessage `json:",omitempty"`
 }
 
 // listFiles returns an owner's files in full or, given none, everyone's in brief.
-var listFiles = define(leaderMethods, "list-files", func(t *term, ctx context.Context, owner string) (files []StoredFile, _ error) {
+var listFiles = define(leaderMethods, "list-files", func(t *term, ctx context.Context, owner string) (files []listedFile, _ error) {
 	if err := t.muster(ctx); err != nil {
 		return nil, err
 	}
 	t.files.mu.Lock()
 	defer t.files.mu.Unlock()
-	for _, o := range t.files.offers {
-		f := StoredFile{o.File, o.Owner, t.inUse(o)}
-		if owner == "" {
-			f.Definitions = core.Definitions{}
+	for _, o := range t.files.Offers {
+		f := listedFile{Path: o.Path, Note: o.Note, Owner: o.Owner, Local: o.Local, InUse: t.inUse(o)}
+		if owner == o.Owner {
+			f.Definitions = json.RawMessage(t.Note(o.Content))
+		} else if owner != "" {
+			continue
 		}
-		if owner == "" || owner == o.Owner {
-			files = append(files, f)
-		}
+		files = append(files, f)
 	}
 	return files, nil
 })
@@ -238,12 +239,12 @@ var forgetFiles = define(leaderMethods, "forget-files", func(t *term, ctx contex
 	s := &t.files
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	next := slices.DeleteFunc(slices.Clone(s.offers), func(o *offer) bool {
+	next := slices.DeleteFunc(slices.Clone(s.Offers), func(o *offer) bool {
 		gone := o.Owner == owner && !t.inUse(o)
 		if gone {
 			paths = append(paths, o.Path)
 		}
 		return gone
 	})
-	return paths, s.store(ctx, t, next, nil)
+	return paths, s.store(ctx, t, next, nil, nil)
 })

@@ -166,6 +166,9 @@ func (t *term) listen(l core.Listener) (stop func()) {
 		return time.Since(t.confirmed) < silence-2*beat
 	}
 	return t.Listen(core.Listener{Target: l.Target, Event: func(e event.Event) {
+		if e.Kind == event.ModeChanged && t.ctx.Err() != nil {
+			return // the term stops, not the cluster
+		}
 		for !fresh() {
 			if !sleep(t.fence.ctx, retryWait) {
 				return

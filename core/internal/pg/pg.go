@@ -72,7 +72,7 @@ func Connect(ctx context.Context, address string) (*pgxpool.Pool, error) {
 func parse(address string) (*pgxpool.Config, error) {
 	const malformed = "the PostgreSQL address is not of the form postgres://user:password@host:port/database; percent-encode any @ : / ? # or % in the password"
 	isURL := strings.Contains(address, "://")
-	if u, err := url.Parse(address); isURL && (err != nil || strings.Contains(u.Path+u.Fragment, "@")) {
+	if u, err := url.Parse(address); isURL && (err != nil || passwordSpilled(u)) {
 		return nil, errors.New(malformed)
 	}
 	config, err := pgxpool.ParseConfig(address)
@@ -82,6 +82,12 @@ func parse(address string) (*pgxpool.Config, error) {
 		return nil, errors.New(malformed)
 	}
 	return config, nil
+}
+
+// passwordSpilled reports that what was meant as the user's part was read as something else.
+func passwordSpilled(u *url.URL) bool {
+	firstSetting, _, _ := strings.Cut(u.RawQuery, "=")
+	return strings.Contains(u.Path+firstSetting+u.Fragment, "@")
 }
 
 // Schema returns the name of the schema that db uses.

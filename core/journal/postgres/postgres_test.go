@@ -84,16 +84,7 @@ func TestJournal(t *testing.T) {
 		}
 	})
 
-	t.Run("NeverShowsAPassword", func(t *testing.T) {
-		for _, password := range []string{"hunter2", "hunter2/x", "1/hunter2", "hunter2#x", "1#hunter2", "hunter2?x", "hunter2%", "x hunter2"} {
-			for _, settings := range []string{"", "&sslmode=x", "&connect_timeout=x", "&search_path=a,b"} {
-				_, err := Open(t.Context(), strings.Replace(server.URL(), server.Password, password, 1)+settings)
-				if err == nil || strings.Contains(err.Error(), "hunter2") {
-					t.Errorf("password %q with %q: %v", password, settings, err)
-				}
-			}
-		}
-	})
+	t.Run("NeverShowsAPassword", func(t *testing.T) { neverShowsAPassword(t, server) })
 
 	t.Run("OutlivesACrash", func(t *testing.T) {
 		j := mustOpen(t, server.URL())
@@ -108,4 +99,15 @@ func TestJournal(t *testing.T) {
 		}
 		check(t, j.Commit(t.Context(), batch))
 	})
+}
+
+func neverShowsAPassword(t *testing.T, server *pgtest.Server) {
+	for _, password := range []string{"hunter2", "hunter2/x", "1/hunter2", "hunter2#x", "1#hunter2", "hunter2?x", "1?hunter2", "hunter2%", "x hunter2"} {
+		for _, settings := range []string{"", "&sslmode=x", "&connect_timeout=x", "&search_path=a,b"} {
+			_, err := Open(t.Context(), strings.Replace(server.URL(), server.Password, password, 1)+settings)
+			if err == nil || strings.Contains(err.Error(), "hunter2") {
+				t.Errorf("password %q with %q: %v", password, settings, err)
+			}
+		}
+	}
 }

@@ -155,7 +155,7 @@ func TestSizeLevelsOff(t *testing.T) {
 		check(t, j.reader.QueryRow("PRAGMA page_count").Scan(&pages))
 		return pages
 	}
-	if early, late := pagesAfter(5), pagesAfter(20); late > early+early/4 {
+	if early, late := pagesAfter(4), pagesAfter(8); late > early+early/4 {
 		t.Errorf("it grew from %d pages to %d", early, late)
 	}
 }

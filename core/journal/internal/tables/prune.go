@@ -3,8 +3,10 @@ package tables
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 )
@@ -164,11 +166,11 @@ func (p *Pruner) delete(ctx context.Context, ids []int64, tables ...string) erro
 		for _, id := range ids[:step] {
 			list = strconv.AppendInt(append(list, ','), id, 10)
 		}
-		var script string
+		var script strings.Builder
 		for _, table := range tables {
-			script += "DELETE FROM " + table + " WHERE id IN (" + string(list[1:]) + ");"
+			fmt.Fprintf(&script, "DELETE FROM %s WHERE id IN (%s);", table, list[1:])
 		}
-		if _, err := p.writer.ExecContext(ctx, script); err != nil {
+		if _, err := p.writer.ExecContext(ctx, script.String()); err != nil {
 			return err
 		}
 		ids, seen = ids[step:], now

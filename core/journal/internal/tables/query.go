@@ -20,7 +20,7 @@ type Dialect string
 const (
 	// SQLite does not seek to a row ID within a row value.
 	SQLite Dialect = "%s = %s AND id < %d"
-	// Postgres, given an equality, may walk the primary key instead.
+	// Postgres may walk the primary key instead, if it is given an equality.
 	Postgres Dialect = "%[1]s >= %[2]s AND (%[1]s, id) < (%[2]s, %[3]d)"
 )
 
@@ -52,7 +52,7 @@ func historySQL(d Dialect, q journal.Query) (string, []any) {
 
 type statement struct {
 	journal.Query
-	dialect Dialect
+	dialect  Dialect
 	outcomes []job.Outcome // those of allOutcomes that are asked for, so safe to paste
 	filter   string
 	probes   []string
