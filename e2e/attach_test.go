@@ -36,7 +36,7 @@ func (s *sandbox) awaitFiring() {
 
 func (s *sandbox) awaitOwing() {
 	s.t.Helper()
-	eventually(s.t, "a fire is owed", func() bool { return s.ls()[0].Next.Before(time.Now()) })
+	eventually(s.t, "several fires are owed", func() bool { return time.Since(s.ls()[0].Next) > 100*time.Millisecond })
 }
 
 func TestConsoleRefusesAFileThatTheSchedulerLacks(t *testing.T) {
