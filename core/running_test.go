@@ -40,6 +40,9 @@ func TestARetryWaitsForAPauseAndAManualRunDoesNot(t *testing.T) {
 	tell(t, 1, func(s *story) {
 		s.add(failing("flaky", 1), every(100))
 		s.until(101)
+		if effect, err := s.Pause(s.ctx, job.Target{All: true}, 1); err != nil || effect.Triggers != 1 || s.snapshot().Status.Triggers != 1 {
+			t.Errorf("the pending retry counts as a trigger: %+v, %v", effect, err)
+		}
 		_, err := s.Pause(s.ctx, job.Target{Trigger: "flaky"}, 9*time.Second)
 		s.must(err)
 		_, err = s.RunNow(s.ctx, "flaky", job.Data{"fails": ""})

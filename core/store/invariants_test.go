@@ -65,7 +65,7 @@ func (r *rig) checkInvariants() {
 	for _, g := range r.groups {
 		_, listed := r.listed.Get(g)
 		r.check(listed == (g.rows() > 0 || g.pause != nil), "group %s: listed is %v", g.name, listed)
-		r.check(listed || len(g.jobs) > 0 || g.jobPause != nil, "empty group %s is kept", g.name)
+		r.check(listed || len(g.members) > 0 || g.jobPause != nil, "empty group %s is kept", g.name)
 	}
 }
 

@@ -101,7 +101,7 @@ func (s *Store) candidates(l *lens) iter.Seq[*entry] {
 		}
 	}
 	if g := cmp.Or(s.groups[l.group], &group{}); l.group != "" && g.rows() < source.Len()/16 {
-		return slices.Values(slices.AppendSeq(slices.Collect(maps.Values(g.triggers)), maps.Values(g.byHand)))
+		return slices.Values(slices.AppendSeq(slices.Collect(g.entries()), maps.Values(g.byHand)))
 	}
 	return func(yield func(*entry) bool) {
 		source.Copy().Scan(func(it item) bool { return yield(it.entry) }) // a copy on write

@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"iter"
-	"maps"
 	"slices"
 	"time"
 
@@ -76,17 +75,9 @@ func (s *Store) picked(target job.Target) (iter.Seq[*entry], error) {
 		}
 		return j.triggers(), nil
 	case target.Group != "":
-		return maps.Values(g.triggers), nil
+		return g.entries(), nil
 	case target.JobGroup != "":
-		return func(yield func(*entry) bool) {
-			for _, j := range g.jobs {
-				for e := range j.triggers() {
-					if !yield(e) {
-						return
-					}
-				}
-			}
-		}, nil
+		return flatten(g.jobs(), (*jobEntry).triggers), nil
 	}
 	return s.entries(), nil
 }
@@ -109,7 +100,7 @@ func (s *Store) Pause(target job.Target, d time.Duration, now trigger.Instant) (
 	case target.All:
 		effect.Triggers = s.triggerCount
 	case target.Group != "":
-		effect.Triggers = len(s.group(target.Group).triggers)
+		effect.Triggers = s.group(target.Group).triggers
 	default:
 		for e := range entries {
 			if effect.Triggers++; !isBroad(target) {
@@ -118,6 +109,7 @@ func (s *Store) Pause(target job.Target, d time.Duration, now trigger.Instant) (
 			}
 		}
 	}
+	effect.Triggers -= s.countRepeats(target)
 	if isBroad(target) {
 		s.setBroadPause(target, &pause)
 	}

@@ -9,7 +9,8 @@ import (
 // putJob adds a job or replaces its definition. Its triggers, health and runs stay.
 func (s *Store) putJob(key job.Key, def *job.Job, now trigger.Instant) *jobEntry {
 	g := s.group(key.Group())
-	j := g.jobs[key]
+	m := g.members[key]
+	j := m.job
 	switch def = s.shared.job(def); {
 	case j == nil:
 		if j = s.ghosts[key]; j != nil {
@@ -18,7 +19,8 @@ func (s *Store) putJob(key job.Key, def *job.Job, now trigger.Instant) *jobEntry
 		} else {
 			j = &jobEntry{key: key}
 		}
-		j.def, j.group, g.jobs[key] = def, g, j
+		j.def, j.group = def, g
+		g.set(key, member{j, m.trigger})
 		s.jobCount++
 	case sameJob(j.def, def):
 		return j
@@ -48,7 +50,7 @@ func (s *Store) removeJob(j *jobEntry, now trigger.Instant) {
 	}
 	s.setStandIn(j, false)
 	g := j.group
-	delete(g.jobs, j.key)
+	g.set(j.key, member{trigger: g.members[j.key].trigger})
 	j.group = nil
 	s.jobCount--
 	s.reviewGroup(g)
@@ -93,7 +95,8 @@ func (s *Store) setStandIn(j *jobEntry, wanted bool) {
 // insertTrigger indexes a new entry, whose key is free.
 func (s *Store) insertTrigger(e *entry) {
 	e.group = s.group(e.key.Group())
-	e.group.triggers[e.key] = e
+	e.group.set(e.key, member{e.group.members[e.key].job, e})
+	e.group.triggers++
 	s.reviewGroup(e.group)
 	e.job.attach(e)
 	s.triggerCount++
@@ -122,7 +125,8 @@ func (s *Store) discard(e *entry, reason string, now trigger.Instant) {
 	s.writeOff(e, reason, now)
 	s.unlink(e)
 	e.status = removed
-	delete(e.group.triggers, e.key)
+	e.group.set(e.key, member{job: e.group.members[e.key].job})
+	e.group.triggers--
 	s.reviewGroup(e.group)
 	e.job.detach(e)
 	s.triggerCount--

@@ -114,6 +114,17 @@ func (s *Store) original(e *entry) *entry {
 	return nil
 }
 
+// countRepeats returns how many of the entries that target picks are repeats,
+// which users do not think of as triggers.
+func (s *Store) countRepeats(target job.Target) (n int) {
+	for e := range s.repeats {
+		if target.Matches(e.job.key, e.key) {
+			n++
+		}
+	}
+	return n
+}
+
 // refileRepeats is due when a trigger's pause, which holds its repeats too, has changed.
 func (s *Store) refileRepeats() {
 	for e := range s.repeats {

@@ -86,6 +86,9 @@ func (s *Store) Owed(target job.Target, now trigger.Instant, breathe Breathe) (e
 
 // tally counts e towards the effect of a resume.
 func (s *Store) tally(effect *Effect, e *entry, wasPaused, stillPaused bool, now trigger.Instant) {
+	if e.marks().repeat != nil {
+		return
+	}
 	effect.Triggers++
 	switch {
 	case stillPaused:

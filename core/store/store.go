@@ -11,9 +11,6 @@
 package store
 
 import (
-	"fmt"
-	"iter"
-
 	"github.com/tidwall/btree"
 
 	"github.com/belfry-scheduler/belfry/core/event"
@@ -74,99 +71,6 @@ func New(events *event.Bus) *Store {
 
 // Note returns the text that a [Change] stored under name.
 func (s *Store) Note(name string) string { return s.notes[name] }
-
-// A group indexes the jobs and the triggers whose keys start with its name.
-type group struct {
-	name     string
-	jobs     map[job.Key]*jobEntry
-	triggers map[job.Key]*entry
-	byHand   map[job.Key]*entry // stand-in rows for the jobs with no trigger
-
-	pause    *Pause // of its triggers
-	jobPause *Pause // of its jobs' triggers
-	listed   bool
-}
-
-func (g *group) rows() int { return len(g.triggers) + len(g.byHand) }
-
-// group returns the group of that name, new if need be. The caller must put
-// something in it and call reviewGroup.
-func (s *Store) group(name string) *group {
-	g := s.groups[name]
-	if g == nil {
-		g = &group{name: name, jobs: map[job.Key]*jobEntry{}, triggers: map[job.Key]*entry{}, byHand: map[job.Key]*entry{}}
-		s.groups[name] = g
-	}
-	return g
-}
-
-// reviewGroup lists, unlists or forgets g after a change to what it holds.
-func (s *Store) reviewGroup(g *group) {
-	if visible := g.rows() > 0 || g.pause != nil; visible != g.listed {
-		if g.listed = visible; visible {
-			s.listed.Set(g)
-		} else {
-			s.listed.Delete(g)
-		}
-	}
-	if !g.listed && len(g.jobs) == 0 && g.jobPause == nil {
-		delete(s.groups, g.name)
-	}
-}
-
-func (s *Store) job(key job.Key) *jobEntry {
-	if g := s.groups[key.Group()]; g != nil {
-		return g.jobs[key]
-	}
-	return nil
-}
-
-func (s *Store) trigger(key job.Key) *entry {
-	if g := s.groups[key.Group()]; g != nil {
-		return g.triggers[key]
-	}
-	return nil
-}
-
-func (s *Store) findJob(key job.Key) (*jobEntry, error) {
-	if j := s.job(key.Canonical()); j != nil {
-		return j, nil
-	}
-	return nil, fmt.Errorf("job %q %w", key, ErrNotFound)
-}
-
-func (s *Store) findTrigger(key job.Key) (*entry, error) {
-	if e := s.trigger(key.Canonical()); e != nil {
-		return e, nil
-	}
-	return nil, fmt.Errorf("trigger %q %w", key, ErrNotFound)
-}
-
-// jobs and entries range over maps, so the store may change between two steps:
-// whatever is there throughout is yielded once.
-func (s *Store) jobs() iter.Seq[*jobEntry] {
-	return func(yield func(*jobEntry) bool) {
-		for _, g := range s.groups {
-			for _, j := range g.jobs {
-				if !yield(j) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (s *Store) entries() iter.Seq[*entry] {
-	return func(yield func(*entry) bool) {
-		for _, g := range s.groups {
-			for _, e := range g.triggers {
-				if !yield(e) {
-					return
-				}
-			}
-		}
-	}
-}
 
 // announce publishes an event about e, with its present state.
 func (s *Store) announce(kind event.Kind, e *entry, now trigger.Instant) {

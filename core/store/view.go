@@ -79,7 +79,7 @@ func window[T any](t *btree.BTreeG[T], offset, limit int) (items []T, first int)
 // rowOf returns the trigger with that key or else the stand-in of such a job, or nil.
 func (s *Store) rowOf(key job.Key) *entry {
 	if g := s.groups[key.Group()]; g != nil {
-		return cmp.Or(g.triggers[key], g.byHand[key])
+		return cmp.Or(g.members[key].trigger, g.byHand[key])
 	}
 	return nil
 }
@@ -200,7 +200,7 @@ func (s *Store) Figures(now trigger.Instant) Figures {
 			due--
 		}
 	}
-	return Figures{s.jobCount, s.triggerCount, due + s.queue.unplaced, s.counters.LastRun}
+	return Figures{s.jobCount, s.triggerCount - len(s.repeats), due + s.queue.unplaced, s.counters.LastRun}
 }
 
 // Export returns the schedule, in no order and without pending repeats. A
