@@ -99,7 +99,7 @@ func (c *Client) serveStored(ctx context.Context, method string, request []byte)
 		return nil, err
 	}
 
-	if c.stored != nil && (c.stored.confirm(ctx) != nil || c.stored.fence.inDoubt.Load()) {
+	if c.stored != nil && (c.stored.confirm(ctx) != nil || c.stored.fence.failing.Load()) {
 		c.closeStored()
 	}
 	if c.stored == nil {

@@ -53,7 +53,7 @@ func (d *dispatcher) Adopt(fire *trigger.Fire, _ string) {
 
 // Drain implements [pool.Executor]. The runs go on, for the next leader to adopt.
 func (d *dispatcher) Drain(context.Context) error {
-	d.term.fence.closeIfInDoubt()
+	d.term.fence.closeIfFailing()
 	return nil
 }
 

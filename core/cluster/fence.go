@@ -27,8 +27,8 @@ type fence struct {
 	shut context.CancelFunc
 
 	unfinished int          // the runs that Load found
-	failures   atomic.Int64 // of commits, which may have gone through all the same
-	inDoubt    atomic.Bool  // the last commit was one of those
+	doubts     atomic.Int64 // counts the failed commits that may have gone through all the same
+	failing    atomic.Bool  // the last commit failed
 	lastSent   time.Time
 }
 
@@ -47,10 +47,10 @@ func (f *fence) Close() error {
 	return nil
 }
 
-// closeIfInDoubt keeps a stopping scheduler from recording as never started the
-// fires of a commit that may have reached their nodes.
-func (f *fence) closeIfInDoubt() {
-	if f.inDoubt.Load() {
+// closeIfFailing keeps a stopping scheduler from sending the fires of a failed
+// commit to their nodes, and then recording them as never started.
+func (f *fence) closeIfFailing() {
+	if f.failing.Load() {
 		f.shut()
 	}
 }
@@ -73,8 +73,10 @@ func (f *fence) Commit(_ context.Context, b *journal.Batch) error {
 	if err != nil {
 		return err
 	}
+	passed := false
 	err = f.CommitWith(f.ctx, b, func(tx pgx.Tx) error {
-		if err := tx.SendBatch(f.ctx, &statements).Close(); err != nil || len(parcels) == 0 {
+		err := tx.SendBatch(f.ctx, &statements).Close()
+		if passed = err == nil; !passed || len(parcels) == 0 {
 			return err
 		}
 		return f.send(tx, parcels)
@@ -83,8 +85,8 @@ func (f *fence) Commit(_ context.Context, b *journal.Batch) error {
 		f.term.depose()
 		return err
 	}
-	if f.inDoubt.Store(err != nil); err != nil {
-		f.failures.Add(1)
+	if f.failing.Store(err != nil); err != nil && passed {
+		f.doubts.Add(1)
 	}
 	return err
 }

@@ -126,7 +126,7 @@ func (t *term) serve(ctx context.Context, method string, request []byte) ([]byte
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(t.over, cancel)()
-	failures := t.fence.failures.Load()
+	doubts := t.fence.doubts.Load()
 	response, ok := leaderMethods.serve(ctx, t, method, request)
 	if !ok {
 		response = remote.Serve(ctx, t, method, request)
@@ -134,7 +134,7 @@ func (t *term) serve(ctx context.Context, method string, request []byte) ([]byte
 	if t.fence.ctx.Err() == nil || !errors.Is(remote.Refused(response), core.ErrJournal) {
 		return response, nil
 	}
-	if t.fence.failures.Load() == failures && !t.fence.inDoubt.Load() {
+	if t.fence.doubts.Load() == doubts {
 		return nil, errNotTaken // the fence kept it out
 	}
 	return remote.Refusal(errNoAnswer), nil
