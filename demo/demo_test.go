@@ -16,6 +16,8 @@ import (
 	"github.com/belfry-scheduler/belfry/demo"
 )
 
+const rowsOnASmallScreen = 11
+
 func start(t *testing.T, extraTriggers int) *core.Scheduler {
 	t.Helper()
 	s, err := demo.New(t.Context(), extraTriggers)
@@ -53,7 +55,7 @@ func TestTheFirstTenSecondsTellTheStory(t *testing.T) {
 		var full, blocked bool
 		for range 100 {
 			time.Sleep(100 * time.Millisecond)
-			snap := must(s.Snapshot(t.Context(), core.View{Rows: core.Window{Limit: 100}}))
+			snap := must(s.Snapshot(t.Context(), core.View{Rows: core.Window{Limit: rowsOnASmallScreen}}))
 			full = full || snap.Status.Busy == snap.Status.Workers && snap.Status.Backlog > 0
 			blocked = blocked || slices.ContainsFunc(snap.Rows.Items, func(r core.Row) bool { return r.State == trigger.Blocked })
 		}

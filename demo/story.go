@@ -17,6 +17,9 @@ import (
 //	3s  four jobs tie for three workers, and mail/outbox, the lowest, waits
 //	4s  billing/invoice fails, and is retried two seconds later
 //	7s  etl/compact ends; etl/compact-hot is too late, and is skipped
+//
+// It has few enough triggers for the blocked one, which is listed after all that
+// wait, to be in view on a terminal of 24 lines.
 func addStory(ctx context.Context, s *core.Scheduler, now time.Time) error {
 	for name, work := range works {
 		s.Register(name, work)
@@ -65,11 +68,8 @@ func addStory(ctx context.Context, s *core.Scheduler, now time.Time) error {
 
 	add(job.Job{Key: "backup/orders", Func: "backup", Timeout: 30 * time.Minute, Retries: 3}, cron("30 2 * * *"))
 	add(job.Job{Key: "backup/photos", Func: "backup"}, cron("0 3 * * *"))
-	add(job.Job{Key: "backup/verify", Func: "backup"}, cron("0 5 * * SUN"))
-	add(job.Job{Key: "ops/logrotate", Func: "tidy"}, cron("@daily"))
-	add(job.Job{Key: "ops/certs", Func: "tidy"}, cron("17 */6 * * *"))
 	add(job.Job{Key: "ops/reindex", Func: "compact", Durable: true, Description: "Run by hand after a bulk import."})
-	add(job.Job{Key: "stock/sync", Func: "ingest"}, cron("*/30 8-18 * * *"))
+	add(job.Job{Key: "stock/sync", Func: "ingest"}, cron("@hourly"))
 
 	for name, spec := range map[string]trigger.CalendarSpec{
 		"weekends": {Weekdays: []string{"sat", "sun"}},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strconv"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core/job"
@@ -40,7 +41,10 @@ var works = map[string]job.Func{
 	"invoice": pretend(func(w *work) error {
 		w.log(300, "%d orders to invoice (attempt %d)", w.between(12, 60), w.Attempt)
 		w.log(200, "asking the tax service for rates")
-		if w.Attempt == 1 && (w.Previous.IsZero() || w.between(1, 3) == 1) {
+		// One attempt in three fails, the first among them. A job's data outlasts its runs.
+		attempts, _ := strconv.Atoi(w.Data["attempts"])
+		w.Keep("attempts", strconv.Itoa(attempts+1))
+		if attempts%3 == 0 {
 			w.log(500, "ERROR tax service: 503 Service Unavailable")
 			return errors.New("tax API: 503")
 		}
@@ -64,10 +68,6 @@ var works = map[string]job.Func{
 			w.log(800, "%s: %3d%%  %5.1f MiB/s", w.Job.Key.Name(), percent, 80+w.dice.Float64()*30)
 		}
 		w.log(300, "checksum matches")
-		return nil
-	}),
-	"tidy": pretend(func(w *work) error {
-		w.log(w.between(200, 600), "%s: checked %d entries, nothing to do", w.Job.Key.Name(), w.between(3, 30))
 		return nil
 	}),
 }

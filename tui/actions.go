@@ -106,8 +106,14 @@ func runNow(m *model, s subject) {
 	})
 }
 
-// report says how a run that the user started has ended.
-func (m *model) report(run *job.Run) {
+// report says how the run that the user started has ended. That news may
+// overtake the answer to the call that started or killed it.
+func (m *model) report() {
+	run := m.ended
+	if run == nil || run.ID != m.awaited || m.link.calling {
+		return
+	}
+	m.ended = nil
 	text := fmt.Sprintf("Run %d of %s: %s after %s.", run.ID, label(run.Job), run.Outcome, human.Brief(run.Duration()))
 	if run.Outcome == job.OK {
 		m.say(text)

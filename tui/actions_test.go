@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -114,9 +115,12 @@ func TestAReadOnlyConsoleCallsNoOperator(t *testing.T) {
 		c.wait(2 * time.Second)
 		c.shows("read-only")
 		c.lacks("pause", "add")
+		c.resize(60, 10)
 		for _, page := range []string{"", "\n", "l", "t"} {
-			for key := '!'; key <= '~'; key++ {
-				c.typeIn(page + string(key) + " y\n⎋⎋⎋⎋⎋")
+			for _, b := range c.keys {
+				if key := strings.Replace(b.keys[0], "space", " ", 1); len(key) == 1 {
+					c.typeIn(page + key + "y⎋⎋⎋")
+				}
 			}
 		}
 		c.typeIn("p")

@@ -178,11 +178,13 @@ func inBubble(t *testing.T, test func(*testing.T, rig)) {
 			if x.Data["then"] == "error" {
 				x.Then(job.FailTrigger)
 			}
-			d, _ := time.ParseDuration(x.Data["take"])
-			select {
-			case <-ctx.Done():
-				return ctx.Err()
-			case <-time.After(d):
+			// Selecting on a timer that is due already can crash the race detector in a bubble.
+			if d, _ := time.ParseDuration(x.Data["take"]); d > 0 {
+				select {
+				case <-ctx.Done():
+					return ctx.Err()
+				case <-time.After(d):
+				}
 			}
 			_, _ = x.Write([]byte(x.Data["finally"]))
 			return nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/event"
+	"github.com/belfry-scheduler/belfry/core/job"
 )
 
 const (
@@ -91,9 +92,8 @@ func (m *model) hear(n news) (changed bool) {
 	changed = (n.err == nil) != (m.link.streamErr == nil)
 	m.link.streamErr = n.err
 	for _, e := range n.batch.Events {
-		if e.Kind == event.RunFinished && e.Run != nil && e.Run.ID == m.awaited {
-			m.report(e.Run)
-			changed = true
+		if e.Kind == event.RunFinished && e.Run != nil && e.Run.Origin == job.Manual {
+			m.ended, changed = e.Run, true
 		}
 	}
 	if n.err == nil && (!m.frozen || changed) {

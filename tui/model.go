@@ -48,6 +48,7 @@ type model struct {
 	message   message
 	frozen    bool
 	awaited   job.RunID // the run that the user started last, to report how it ends
+	ended     *job.Run  // the manual run that ended last
 
 	status core.Status // as last heard
 	now    time.Time   // when the page was last loaded
@@ -81,6 +82,7 @@ func (m *model) View() tea.View { return m.view }
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if m.handle(msg) {
 		m.replay()
+		m.report()
 		m.draw()
 	}
 	m.poll()

@@ -32,14 +32,14 @@ import (
 var (
 	binary = flag.String("binary", "", "the belfry to run (default: build one)")
 	args   = flag.String("args", "demo", "its arguments")
-	size   = flag.String("size", "132x36", "columns x rows")
+	size   = flag.String("size", "132x33", "columns x rows")
 	light  = flag.Bool("light", false, "use a light background")
 	fonts  = flag.String("fonts", "/usr/share/fonts/truetype/dejavu", "the folder that has DejaVu Sans Mono")
 	points = flag.Float64("points", 20, "the font's size")
 )
 
-// readmeSteps catch the demo in its third round, with the pool full and a history to show.
-var readmeSteps = []string{"33.6s", "docs/console.png"}
+// readmeSteps catch the demo in its third round, with the pool full and a failure to show.
+var readmeSteps = []string{"34.3s", "docs/console.png"}
 
 func main() {
 	log.SetFlags(0)
