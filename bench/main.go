@@ -21,6 +21,7 @@ import (
 	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/belfry-scheduler/belfry/bench/contender"
 	"github.com/belfry-scheduler/belfry/bench/workload"
@@ -28,7 +29,7 @@ import (
 
 func main() {
 	serveTrial()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
 	stop()
 	if err != nil {

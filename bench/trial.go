@@ -49,7 +49,8 @@ func spawn(ctx context.Context, o order, dir string, stderr io.Writer) (result o
 	text, err2 := json.Marshal(o)
 	cmd := exec.CommandContext(ctx, self)
 	cmd.Env = append(os.Environ(), orderVariable+"="+string(text), "TMPDIR="+dir)
-	cmd.Stderr = stderr
+	// Through a pipe, so that the wait also covers a JVM that the trial leaves to exit.
+	cmd.Stderr, cmd.WaitDelay = struct{ io.Writer }{stderr}, time.Minute
 	out, err := cmd.Output()
 	if err = errors.Join(err1, err2, err); err == nil {
 		err = json.Unmarshal(out, &result)

@@ -25,7 +25,7 @@ func newNetresearch(setup Setup, _ Environment) (Scheduler, error) {
 }
 
 func (n *netresearch) Open() error {
-	parser := cron.NewParser(cron.Second | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow).WithCache()
+	parser := cron.MustNewParser(cron.Second | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow).WithCache()
 	n.cron = cron.New(cron.WithParser(parser), cron.WithCapacity(len(n.jobs)), cron.WithLocation(time.UTC), cron.WithLogger(cron.DiscardLogger))
 	return nil
 }

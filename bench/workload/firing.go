@@ -28,10 +28,10 @@ func burst(t *Trial, n int, timing func(time.Time) contender.Job) (Result, error
 }
 
 // late is how far from its time a job starts, either way, at 1,000 fires a
-// second. It lasts until a twenty-fifth of the jobs have fired: 4 s.
+// second. It lasts until 3% of the jobs have fired: 3 s.
 func late(t *Trial, n int) (Result, error) {
 	const gap = time.Millisecond
-	return punctuality(t, n, gap, time.Duration(n/25+1)*gap, 0.5, 0.99)
+	return punctuality(t, n, gap, time.Duration(n*3/100+1)*gap, 0.5, 0.99)
 }
 
 func punctuality(t *Trial, n int, gap, span time.Duration, quantiles ...float64) (Result, error) {
@@ -55,7 +55,7 @@ func punctuality(t *Trial, n int, gap, span time.Duration, quantiles ...float64)
 }
 
 // cpu is the processor time of a million fires, at 10,000 a second. It is taken
-// over 3 s, after a second in which pools and compilers settle.
+// over 2 s, after a second in which pools and compilers settle.
 func cpu(t *Trial, n int) (Result, error) {
 	const gap = 100 * time.Microsecond
 	s, err := t.stage(spread(n, gap))
@@ -63,7 +63,7 @@ func cpu(t *Trial, n int) (Result, error) {
 		return Result{}, err
 	}
 	settle := time.Duration(n/10) * gap
-	span := 4 * settle
+	span := 3 * settle
 	time.Sleep(time.Until(s.begins.Add(settle)))
 	stop := t.Profile()
 	before, err1 := s.CPU()
