@@ -2,6 +2,7 @@ package tui
 
 import (
 	"fmt"
+	"runtime"
 	"testing"
 
 	tea "charm.land/bubbletea/v2"
@@ -38,6 +39,7 @@ func BenchmarkFrame(b *testing.B) {
 			}
 			frame()
 			m.dashboard.queue.Move(triggers / 2)
+			runtime.GC() // what loading left behind is not the frame's
 			b.ReportAllocs()
 			for b.Loop() {
 				frame()

@@ -29,7 +29,7 @@ const hintGap = "  "
 type hint struct{ key, label string }
 
 func hintLine(hints []hint) screen.Line {
-	var line screen.Line
+	line := make(screen.Line, 0, 3*len(hints))
 	for i, h := range hints {
 		if i > 0 {
 			line = append(line, screen.Plain.Text(hintGap))

@@ -2,6 +2,7 @@ package screen
 
 import (
 	"image"
+	"slices"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -53,11 +54,11 @@ func (a Area) Print(x, y int, spans ...Span) int {
 		for text := clean(span.Text); text != ""; {
 			char, width := a.canvas.firstChar(text)
 			if x+width > a.Width() {
-				a.canvas.put(left+min(x, a.Width()-1), top+y, 1, cell{"…", span.Style})
+				a.canvas.put(left+min(x, a.Width()-1), top+y, 1, cell{'…', span.Style})
 				return a.Width()
 			}
 			if width > 0 {
-				a.canvas.put(left+x, top+y, width, cell{char, span.Style})
+				a.canvas.put(left+x, top+y, width, a.canvas.cellOf(char, span.Style))
 			}
 			x, text = x+width, text[len(char):]
 		}
@@ -102,9 +103,10 @@ func (a Area) Wrap(text string, width int) []string {
 
 // Fill covers a with a character that is one column wide.
 func (a Area) Fill(char Span) {
+	filling := a.canvas.cellOf(char.Text, char.Style)
 	for y := a.Bounds.Min.Y; y < a.Bounds.Max.Y; y++ {
 		for x := a.Bounds.Min.X; x < a.Bounds.Max.X; x++ {
-			a.canvas.put(x, y, 1, char)
+			a.canvas.put(x, y, 1, filling)
 		}
 	}
 }
@@ -114,7 +116,7 @@ func (a Area) Restyle(change func(Style) Style) {
 	for y := a.Bounds.Min.Y; y < a.Bounds.Max.Y; y++ {
 		for x := a.Bounds.Min.X; x < a.Bounds.Max.X; x++ {
 			cell := &a.canvas.cells[y*a.canvas.width+x]
-			cell.Style = change(cell.Style)
+			cell.style = change(cell.style)
 		}
 	}
 }
@@ -176,5 +178,6 @@ func spaced(spans ...Span) Line {
 	if len(spans) == 0 {
 		return nil
 	}
-	return append(append(Line{blank}, spans...), blank)
+	space := Plain.Text(" ")
+	return slices.Concat(Line{space}, spans, Line{space})
 }

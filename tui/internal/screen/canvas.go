@@ -7,7 +7,7 @@ package screen
 
 import (
 	"image"
-	"strings"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
@@ -20,62 +20,81 @@ type Canvas struct {
 	// Method is how the terminal measures characters.
 	Method ansi.Method
 
-	cells []cell
-	width int
-	size  int // of the last frame, in bytes
+	cells    []cell
+	width    int
+	clusters []string // the characters that take more than one rune
+	rendered []byte
 }
 
-// A cell with no text is covered by the wide character to its left.
-type cell = Span
+// A cell holds no pointer, so drawing costs no more while the collector marks a
+// large heap.
+type cell struct {
+	char  rune // a rune, covered, or ^i for the i-th of the canvas's clusters
+	style Style
+}
 
-var blank = cell{Text: " "}
+// covered is the char of a cell under the wide character to its left.
+const covered = 0
 
 // Reset blanks the canvas at a new size, and returns all of it.
 func (c *Canvas) Reset(width, height int) Area {
-	c.cells, c.width = c.cells[:0], width
-	for range width * height {
-		c.cells = append(c.cells, blank)
+	c.cells = slices.Grow(c.cells[:0], width*height)[:width*height]
+	c.width, c.clusters = width, c.clusters[:0]
+	for i := range c.cells {
+		c.cells[i] = cell{char: ' '}
 	}
 	return Area{c, image.Rect(0, 0, width, height)}
 }
 
 // Render returns the frame as lines of styled text.
 func (c *Canvas) Render(theme *Theme) string {
-	var out strings.Builder
-	out.Grow(c.size + c.size/8)
+	out := c.rendered[:0]
 	for start := 0; start < len(c.cells); start += c.width {
 		if start > 0 {
-			out.WriteByte('\n')
+			out = append(out, '\n')
 		}
 		pen := Plain
 		for _, cell := range c.cells[start : start+c.width] {
 			// The ink of a space is invisible, and changing it is not free.
-			if cell.Style != pen && (cell.Text != " " || (cell.Style|pen)&(Badge|Selected) != 0) {
-				pen = cell.Style
-				out.WriteString(theme[pen])
+			if cell.style != pen && (cell.char != ' ' || (cell.style|pen)&(Badge|Selected) != 0) {
+				pen = cell.style
+				out = append(out, theme[pen]...)
 			}
-			out.WriteString(cell.Text)
+			if cell.char > covered {
+				out = utf8.AppendRune(out, cell.char)
+			} else if cell.char < covered {
+				out = append(out, c.clusters[^cell.char]...)
+			}
 		}
 		if pen != Plain {
-			out.WriteString(theme[Plain])
+			out = append(out, theme[Plain]...)
 		}
 	}
-	c.size = out.Len()
-	return out.String()
+	c.rendered = out
+	return string(out)
+}
+
+// cellOf returns the cell that shows one character.
+func (c *Canvas) cellOf(char string, style Style) cell {
+	if r, size := utf8.DecodeRuneInString(char); size == len(char) {
+		return cell{r, style}
+	}
+	c.clusters = append(c.clusters, char)
+	return cell{^rune(len(c.clusters) - 1), style}
 }
 
 // put writes one character, and blanks what is left of any wide one that it overlaps.
 func (c *Canvas) put(x, y, width int, char cell) {
 	row := c.cells[y*c.width:][:c.width]
-	for i, covered := x-1, row[x].Text == ""; covered; i-- {
-		covered, row[i].Text = row[i].Text == "", " "
+	for i, inside := x-1, row[x].char == covered; inside; i-- {
+		inside, row[i].char = row[i].char == covered, ' '
 	}
 	row[x] = char
 	for i := x + 1; i < x+width; i++ {
-		row[i] = cell{Style: char.Style}
+		row[i] = cell{covered, char.style}
 	}
-	for i := x + width; i < len(row) && row[i].Text == ""; i++ {
-		row[i].Text = " "
+	for i := x + width; i < len(row) && row[i].char == covered; i++ {
+		row[i].char = ' '
 	}
 }
 
