@@ -25,7 +25,8 @@ const MaxLength = 2048
 type Expr struct {
 	source
 	pattern
-	recent [2]atomic.Uint64 // answers of NextUnix, newest first
+	recent  [2]atomic.Uint64       // answers of NextUnix, newest first
+	english atomic.Pointer[string] // a console asks for it in every frame
 }
 
 type source struct {

@@ -16,6 +16,13 @@ const maxListedTimes = 4
 // Describe returns the expression in short English, without its zone: "at 02:30
 // daily", "every 5 minutes", "at 09:00 on weekdays".
 func (e *Expr) Describe() string {
+	if e.english.Load() == nil {
+		e.english.Store(new(e.describe()))
+	}
+	return *e.english.Load()
+}
+
+func (e *Expr) describe() string {
 	clock, listed := e.describeClock()
 	date := e.describeDate()
 	if listed && !strings.HasPrefix(date, "on ") {

@@ -81,7 +81,7 @@ func (k Key) Validate() error {
 		cause = "the group is empty"
 	case strings.Contains(name, "/"):
 		cause = "only one slash is allowed, between group and name"
-	case strings.ContainsFunc(string(k), isUnprintable):
+	case !isPrintable(string(k)):
 		cause = "it holds a control character or is not UTF-8"
 	default:
 		return nil
@@ -89,7 +89,14 @@ func (k Key) Validate() error {
 	return fmt.Errorf("%w key %q: %s", ErrInvalid, string(k), cause)
 }
 
-func isUnprintable(r rune) bool { return r == utf8.RuneError || unicode.IsControl(r) }
+func isPrintable(text string) bool {
+	for _, r := range text {
+		if (r < ' ' || r > '~') && (r == utf8.RuneError || unicode.IsControl(r)) {
+			return false
+		}
+	}
+	return true
+}
 
 // Compare orders keys by group, as [CompareGroups] does, and then by name.
 func (k Key) Compare(other Key) int {

@@ -4,29 +4,34 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
+	"maps"
 	"slices"
-	"sort"
 	"sync"
 
 	"github.com/belfry-scheduler/belfry/core/job"
 )
 
-// The bounds of a [Memory]. It always has the latest recentRuns runs. Of older
-// ones it has each job's last few, so that a busy job does not push out a rare one.
+// The bounds of a [Memory].
 const (
-	recentRuns      = 4096
-	olderRuns       = 4096
-	olderRunsPerJob = 16
-	outputBytes     = 32 << 20
+	recentRuns  = 4096
+	olderJobs   = 256
+	olderRuns   = 16 // of each of those jobs
+	outputBytes = 32 << 20
+	// Once olderJobs have older runs, only one run in this many wins another job a place.
+	admitOneIn = 61
 )
 
 // Memory is the journal of a scheduler that stores nothing: it ignores records
-// and keeps a bounded history. The zero value is ready to use.
+// and keeps a bounded history. That is the latest runs and, so that a busy job
+// does not push out a rare one, a few older runs of each job. The zero value is
+// ready to use.
 type Memory struct {
 	mu      sync.Mutex
-	runs    []job.Run // by ID
-	pruneAt int
-	perJob  map[job.Key]int
+	last    job.RunID
+	recent  []job.Run             // a ring, by ID
+	going   map[job.RunID]job.Run // pushed out of the ring while still running
+	older   map[job.Key][]job.Run
 	outputs map[job.RunID]*job.Output
 	bytes   int // in outputs
 }
@@ -38,25 +43,27 @@ func (*Memory) Load(context.Context) (*Batch, error) { return &Batch{}, nil }
 func (m *Memory) Commit(_ context.Context, b *Batch) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for i := range b.Runs {
-		if at, found := m.find(b.Runs[i].ID); found {
-			m.runs[at] = b.Runs[i]
-		} else if at == len(m.runs) {
-			m.runs = append(m.runs, b.Runs[i])
-		} else {
-			m.runs = slices.Insert(m.runs, at, b.Runs[i])
-		}
+	if m.recent == nil {
+		m.recent, m.going, m.older = make([]job.Run, recentRuns), map[job.RunID]job.Run{}, map[job.Key][]job.Run{}
+		m.outputs = map[job.RunID]*job.Output{}
 	}
 	for id, output := range b.Outputs {
-		if m.outputs == nil {
-			m.outputs = map[job.RunID]*job.Output{}
-		}
 		m.dropOutput(id)
 		m.outputs[id] = output
 		m.bytes += len(output.Head) + len(output.Tail)
 	}
-	if len(m.runs) >= m.pruneAt {
-		m.prune()
+	for i := range b.Runs {
+		run := &b.Runs[i]
+		m.last = max(m.last, run.ID)
+		slot := &m.recent[run.ID%recentRuns]
+		if slot.ID > run.ID { // it has taken long, and someone may be waiting for it
+			m.keepOlder(run, true)
+			continue
+		}
+		if slot.ID != run.ID && slot.ID != 0 {
+			m.keepOlder(slot, slot.ID%admitOneIn == 0)
+		}
+		*slot = *run
 	}
 	if m.bytes > outputBytes {
 		m.pruneOutputs()
@@ -64,53 +71,72 @@ func (m *Memory) Commit(_ context.Context, b *Batch) error {
 	return nil
 }
 
-// find returns where the run with that ID is, or belongs.
-func (m *Memory) find(id job.RunID) (at int, found bool) {
-	// Recent IDs are nearly always consecutive.
-	n := len(m.runs)
-	if n == 0 || id > m.runs[n-1].ID {
-		return n, false
+// keepOlder keeps a run that has no place in the ring, if its job has or can get
+// a place. With insist, it takes another job's.
+func (m *Memory) keepOlder(run *job.Run, insist bool) {
+	if run.Outcome == job.Running {
+		m.going[run.ID] = *run
+		return
 	}
-	if at := int64(n-1) - int64(m.runs[n-1].ID-id); at >= 0 && m.runs[at].ID == id {
-		return int(at), true
+	delete(m.going, run.ID)
+	runs, known := m.older[run.Job]
+	switch {
+	case !known && len(m.older) == olderJobs && !insist:
+		m.dropOutput(run.ID)
+		return
+	case !known && len(m.older) == olderJobs:
+		runs = m.evictAJob()
+	case len(runs) == olderRuns:
+		oldest := 0
+		for i := range runs {
+			if runs[i].ID < runs[oldest].ID {
+				oldest = i
+			}
+		}
+		m.dropOutput(runs[oldest].ID)
+		runs[oldest] = *run
+		return
 	}
-	return sort.Find(n, func(i int) int { return cmp.Compare(id, m.runs[i].ID) })
+	m.older[run.Job] = append(runs, *run)
 }
 
-func (m *Memory) prune() {
-	if m.perJob == nil {
-		m.perJob = map[job.Key]int{}
-	}
-	defer clear(m.perJob)
-	start, kept := max(0, len(m.runs)-recentRuns), 0
-	for i := start - 1; i >= 0; i-- {
-		run := &m.runs[i]
-		if run.Outcome != job.Running {
-			if kept == olderRuns || m.perJob[run.Job] == olderRunsPerJob {
-				m.dropOutput(run.ID)
-				continue
-			}
-			m.perJob[run.Job]++
-			kept++
+// evictAJob forgets the older runs of any one job, and returns their memory.
+func (m *Memory) evictAJob() []job.Run {
+	for key, runs := range m.older {
+		for i := range runs {
+			m.dropOutput(runs[i].ID)
 		}
-		start--
-		m.runs[start] = *run
+		delete(m.older, key)
+		return runs[:0]
 	}
-	m.runs = slices.Delete(m.runs, 0, start)
-	m.pruneAt = len(m.runs) + max(len(m.runs), recentRuns)
+	return nil
+}
+
+// all yields every run, in no order.
+func (m *Memory) all() iter.Seq[*job.Run] {
+	return func(yield func(*job.Run) bool) {
+		for _, runs := range append(slices.Collect(maps.Values(m.older)), slices.Collect(maps.Values(m.going)), m.recent) {
+			for i := range runs {
+				if runs[i].ID != 0 && !yield(&runs[i]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // pruneOutputs drops outputs, oldest first, sparing each job's latest for as long as it can.
 func (m *Memory) pruneOutputs() {
+	runs := slices.SortedFunc(m.all(), func(a, b *job.Run) int { return cmp.Compare(a.ID, b.ID) })
 	latest := map[job.Key]job.RunID{}
-	for i := range m.runs {
-		if run := &m.runs[i]; m.outputs[run.ID] != nil {
+	for _, run := range runs {
+		if m.outputs[run.ID] != nil {
 			latest[run.Job] = run.ID
 		}
 	}
 	for _, spare := range [...]bool{true, false} {
-		for i := 0; i < len(m.runs) && m.bytes > outputBytes*3/4; i++ {
-			if run := &m.runs[i]; !spare || latest[run.Job] != run.ID {
+		for _, run := range runs {
+			if m.bytes > outputBytes*3/4 && (!spare || latest[run.Job] != run.ID) {
 				m.dropOutput(run.ID)
 			}
 		}
@@ -125,27 +151,34 @@ func (m *Memory) dropOutput(id job.RunID) {
 }
 
 // History returns the runs that match q, highest ID first.
-func (m *Memory) History(_ context.Context, q Query) (runs []job.Run, err error) {
+func (m *Memory) History(_ context.Context, q Query) (page []job.Run, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	start, end := 0, len(m.runs)
-	if q.Before != 0 {
-		end, _ = m.find(q.Before)
-	}
-	if q.ID != 0 {
-		start, _ = m.find(q.ID)
-		end = min(end, start+1)
-	}
-	for i := end - 1; i >= start && len(runs) < cmp.Or(q.Limit, DefaultLimit); i-- {
-		if q.matches(&m.runs[i]) {
-			runs = append(runs, m.runs[i])
+	limit, edge := cmp.Or(q.Limit, DefaultLimit), max(0, m.last-recentRuns)
+	for id := m.last; id > edge && len(page) < limit; id-- {
+		if run := &m.recent[id%recentRuns]; run.ID == id && q.matches(run) {
+			page = append(page, *run)
 		}
 	}
-	return runs, nil
+	if len(page) == limit || edge == 0 {
+		return page, nil
+	}
+	var rest []*job.Run
+	for run := range m.all() {
+		if run.ID <= edge && q.matches(run) {
+			rest = append(rest, run)
+		}
+	}
+	slices.SortFunc(rest, func(a, b *job.Run) int { return cmp.Compare(b.ID, a.ID) })
+	for _, run := range rest[:min(len(rest), max(0, limit-len(page)))] {
+		page = append(page, *run)
+	}
+	return page, nil
 }
 
 func (q *Query) matches(run *job.Run) bool {
 	return (q.ID == 0 || q.ID == run.ID) &&
+		(q.Before == 0 || q.Before > run.ID) &&
 		(q.Job == "" || q.Job == run.Job) &&
 		(q.Trigger == "" || q.Trigger == run.Trigger) &&
 		(q.Group == "" || q.Group == run.Trigger.Group()) &&
@@ -157,10 +190,15 @@ func (q *Query) matches(run *job.Run) bool {
 func (m *Memory) Output(_ context.Context, id job.RunID) (*job.Output, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if _, found := m.find(id); !found {
-		return nil, fmt.Errorf("%w: %d", ErrNoRun, id)
+	if output := m.outputs[id]; output != nil {
+		return output, nil
 	}
-	return cmp.Or(m.outputs[id], &job.Output{}), nil
+	for run := range m.all() {
+		if run.ID == id {
+			return &job.Output{}, nil
+		}
+	}
+	return nil, fmt.Errorf("%w: %d", ErrNoRun, id)
 }
 
 // Close does nothing: history stays readable.

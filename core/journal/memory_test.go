@@ -75,3 +75,16 @@ func TestMemoryIsBoundedAndKeepsTheRare(t *testing.T) {
 		t.Errorf("a pruned run: %v", err)
 	}
 }
+
+func TestMemoryKeepsALongRunAmongManyJobs(t *testing.T) {
+	var m journal.Memory
+	commit(t, &m, 0, job.Run{ID: 1, Job: "long", Outcome: job.Running})
+	for id := job.RunID(2); id < 50_000; id++ {
+		commit(t, &m, 0, job.Run{ID: id, Job: job.Key(fmt.Sprint(id)), Outcome: job.OK})
+	}
+	commit(t, &m, 7, job.Run{ID: 1, Job: "long", Outcome: job.OK})
+	kept, running := ids(t, &m, journal.Query{Limit: 50_000}), ids(t, &m, journal.Query{Outcomes: []job.Outcome{job.Running}})
+	if output, err := m.Output(t.Context(), 1); err != nil || output.Total != 7 || len(kept) > 5000 || kept[len(kept)-1] != 1 || len(running) > 0 {
+		t.Errorf("%d runs are kept, %v are running, and the long one's output gives %v", len(kept), running, err)
+	}
+}

@@ -26,7 +26,7 @@ const (
 	// lookAhead is how long before it is due a trigger may be acquired.
 	lookAhead = 5 * time.Second
 	// maxBatch is the most triggers that are fired under one hold of the lock.
-	maxBatch = 1024
+	maxBatch = 256
 	// heartbeat is the longest sleep, and so bounds how long a step of the clock goes unseen.
 	heartbeat = 500 * time.Millisecond
 	// stall is how much later than planned a wake must be to count as a suspend or a step.

@@ -11,7 +11,7 @@ func (s *Store) putJob(key job.Key, def *job.Job, now trigger.Instant) *jobEntry
 	g := s.group(key.Group())
 	m := g.members[key]
 	j := m.job
-	switch def = s.shared.job(def); {
+	switch def := s.shared.job(def); {
 	case j == nil:
 		if j = s.ghosts[key]; j != nil {
 			delete(s.ghosts, key)
