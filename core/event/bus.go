@@ -18,6 +18,7 @@ type Bus struct {
 	subs   []*Subscription
 	closed bool
 
+	readers atomic.Int32
 	hungry  atomic.Int32 // subscribers with room
 	skipped atomic.Int64 // events never built because no subscriber had room
 }
@@ -40,6 +41,7 @@ func (b *Bus) Subscribe(capacity int) *Subscription {
 	defer b.mu.Unlock()
 	s := &Subscription{bus: b, capacity: capacity, wake: make(chan struct{}, 1), skipped: b.skipped.Load()}
 	b.subs = append(b.subs, s)
+	b.readers.Add(1)
 	b.hungry.Add(1)
 	return s
 }
@@ -47,6 +49,9 @@ func (b *Bus) Subscribe(capacity int) *Subscription {
 // Publish sends the event that build returns. It calls build only if someone
 // has room, so that an event nobody takes costs next to nothing.
 func (b *Bus) Publish(build func() Event) {
+	if b.readers.Load() == 0 {
+		return
+	}
 	if b.hungry.Load() == 0 {
 		b.skipped.Add(1)
 		return
@@ -100,6 +105,7 @@ func (s *Subscription) Close() {
 	defer b.mu.Unlock()
 	if i := slices.Index(b.subs, s); i >= 0 {
 		b.subs = slices.Delete(b.subs, i, i+1)
+		b.readers.Add(-1)
 		if !s.full() {
 			b.hungry.Add(-1)
 		}

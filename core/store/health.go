@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -13,14 +14,30 @@ import (
 
 const recentRuns = 8
 
-// outcomes gives each outcome its number in [Health]. Stored states depend on the order.
+// outcomes gives each outcome its number in a packedMark. Stored states depend on the order.
 var outcomes = [...]job.Outcome{"", job.OK, job.Failed, job.TimedOut, job.Killed, job.Vetoed, job.Missed, job.Interrupted}
+
+// A packedMark is a [Mark] small enough for a million jobs to have several: 3 bits
+// of outcome, and a duration to three digits, as 3 bits of exponent and 10 of digits.
+type packedMark uint16
+
+const markUnit = 100 * time.Microsecond
+
+func pack(outcome job.Outcome, d time.Duration) packedMark {
+	digits, exponent := max(0, d/markUnit), time.Duration(0)
+	for ; digits > 999 && exponent < 7; exponent++ {
+		digits /= 10
+	}
+	return packedMark(max(0, slices.Index(outcomes[:], outcome))<<13) | packedMark(exponent<<10|min(digits, 999))
+}
+
+func (m packedMark) unpack() Mark {
+	return Mark{outcomes[m>>13], time.Duration(m&1023) * markUnit * time.Duration(math.Pow10(int(m>>10&7)))}
+}
 
 // Health is what a job's runs leave behind.
 type Health struct {
-	// The last runs, oldest first, packed: a million jobs may have them.
-	Outcomes [recentRuns]uint8   `json:"outcomes"`
-	Seconds  [recentRuns]float32 `json:"seconds"`
+	Recent [recentRuns]packedMark `json:"recent"` // oldest first
 
 	// Since is the last success or, before the first, when the job began to be watched.
 	Since     trigger.Instant `json:"since,omitzero"`
@@ -45,10 +62,8 @@ func (j *jobEntry) needHealth() *health {
 // noteRun adds a line of history to j's health.
 func (s *Store) noteRun(j *jobEntry, run *job.Run, trouble bool, now trigger.Instant) {
 	h := j.needHealth()
-	copy(h.Outcomes[:], h.Outcomes[1:])
-	copy(h.Seconds[:], h.Seconds[1:])
-	h.Outcomes[recentRuns-1] = uint8(max(0, slices.Index(outcomes[:], run.Outcome)))
-	h.Seconds[recentRuns-1] = float32(run.Duration().Seconds())
+	copy(h.Recent[:], h.Recent[1:])
+	h.Recent[recentRuns-1] = pack(run.Outcome, run.Duration())
 	if run.Outcome == job.OK {
 		if h.Troubled {
 			s.events.Publish(func() event.Event { return s.runEvent(event.Recovered, *run, j, nil, now) })
@@ -64,9 +79,9 @@ func (h *health) recent() []Mark {
 		return nil
 	}
 	marks := make([]Mark, 0, recentRuns)
-	for i, number := range h.Outcomes {
-		if number != 0 && int(number) < len(outcomes) {
-			marks = append(marks, Mark{outcomes[number], time.Duration(float64(h.Seconds[i]) * float64(time.Second))})
+	for _, mark := range h.Recent {
+		if mark != 0 {
+			marks = append(marks, mark.unpack())
 		}
 	}
 	return marks

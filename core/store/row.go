@@ -33,7 +33,7 @@ type Row struct {
 // A Mark is a run in brief.
 type Mark struct {
 	Outcome  job.Outcome   `json:"outcome"`
-	Duration time.Duration `json:"duration,omitzero"`
+	Duration time.Duration `json:"duration,omitzero"` // to three digits
 }
 
 // A Pause is one reason why triggers do not fire.

@@ -190,17 +190,25 @@ type Figures struct {
 	LastRun        job.RunID
 }
 
-// Figures returns the totals. A backlog of more than a few hundred may count
+// Figures returns the totals. A backlog of more than a few dozen may count
 // triggers that are paused or blocked.
 func (s *Store) Figures(now trigger.Instant) Figures {
+	due := 0
+	if head, ok := s.queue.tree.Min(); ok && head.at <= now {
+		due = s.countDue(now)
+	}
+	return Figures{s.jobCount, s.triggerCount - len(s.repeats), due + s.queue.unplaced, s.counters.LastRun}
+}
+
+func (s *Store) countDue(now trigger.Instant) int {
 	due := rank(s.queue.tree, func(it item) bool { return it.at <= now })
-	items, _ := window(s.queue.tree, 0, min(due, stride))
+	items, _ := window(s.queue.tree, 0, min(due, maxPassed))
 	for _, it := range items {
 		if s.state(it.entry) != trigger.Waiting {
 			due--
 		}
 	}
-	return Figures{s.jobCount, s.triggerCount - len(s.repeats), due + s.queue.unplaced, s.counters.LastRun}
+	return due
 }
 
 // Export returns the schedule, in no order and without pending repeats. A

@@ -103,3 +103,14 @@ func TestOneJobWithManyTriggersFiresThemInOrder(t *testing.T) {
 		r.end(fires[0], job.OK, job.Proceed)
 	}
 }
+
+func TestMarksKeepThreeDigits(t *testing.T) {
+	for d, want := range map[time.Duration]time.Duration{
+		-1: 0, 1250 * time.Microsecond: 1200 * time.Microsecond, 12345 * time.Millisecond: 12300 * time.Millisecond,
+		time.Hour: time.Hour, 1 << 62: 999_000 * time.Second,
+	} {
+		if got := pack(job.Interrupted, d).unpack(); got != (Mark{job.Interrupted, want}) {
+			t.Errorf("%v comes back as %v", d, got)
+		}
+	}
+}
