@@ -2,14 +2,17 @@ package core_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/journal"
 	"github.com/belfry-scheduler/belfry/core/trigger"
 )
 
@@ -56,7 +59,7 @@ type loaded struct {
 
 func load(shape shape, n int) *loaded {
 	l := &loaded{done: make(chan struct{}, 1)}
-	l.Scheduler = core.New(core.Options{Workers: core.Unlimited, Now: func() time.Time { return time.Now().Add(time.Duration(l.skew.Load())) }})
+	l.Scheduler = core.New(core.Options{Workers: 1000, Now: func() time.Time { return time.Now().Add(time.Duration(l.skew.Load())) }})
 	l.Register("count", func(context.Context, job.Execution) error {
 		if l.left.Add(-1) == 0 {
 			l.done <- struct{}{}
@@ -89,18 +92,65 @@ func BenchmarkLoad(b *testing.B) {
 	})
 }
 
+// burst moves the clock on, and waits until n runs have started.
+func (l *loaded) burst(n int, after time.Duration) {
+	check(l.Standby(context.Background()))
+	l.skew.Add(int64(after))
+	l.left.Store(int64(n))
+	check(l.Start(context.Background()))
+	<-l.done
+}
+
 func BenchmarkFireAfterAYearsDowntime(b *testing.B) {
 	forEachShape(b, func(b *testing.B, shape shape, n int) {
 		l := load(shape, n)
 		for b.Loop() {
-			check(l.Standby(b.Context()))
-			l.skew.Add(int64(365 * 24 * time.Hour))
-			l.left.Store(int64(n))
-			check(l.Start(b.Context()))
-			<-l.done
+			l.burst(n, 365*24*time.Hour)
 		}
 		check(l.Shutdown(b.Context()))
 	})
+}
+
+// BenchmarkWatched reports the rate of fires with a viewer at a console's pace,
+// as a share of the rate with none. The two take turns.
+func BenchmarkWatched(b *testing.B) {
+	const n = 100_000
+	l := load(func(i int) (job.Key, trigger.Trigger) {
+		t := every(3600)
+		t.Start, t.MisfireThreshold = time.Now().Add(time.Hour).Truncate(time.Hour), time.Hour
+		return numbered(10, i), t
+	}, n)
+	timed := func() time.Duration {
+		began := time.Now()
+		for range 5 {
+			l.burst(n, time.Hour)
+		}
+		return time.Since(began)
+	}
+	var alone, watched []time.Duration
+	for b.Loop() {
+		alone = append(alone, timed())
+		ctx, stop := context.WithCancel(b.Context())
+		go watch(ctx, l.Scheduler)
+		watched = append(watched, timed())
+		stop()
+	}
+	slices.Sort(alone)
+	slices.Sort(watched)
+	b.ReportMetric(float64(alone[b.N/2])/(5*n), "ns/fire")
+	b.ReportMetric(float64(alone[b.N/2])/float64(watched[b.N/2]), "share")
+	check(l.Shutdown(b.Context()))
+}
+
+func watch(ctx context.Context, s *core.Scheduler) {
+	for _, err := range s.Events(ctx) {
+		_, errSnapshot := s.Snapshot(ctx, core.View{Rows: core.Window{Limit: 40}, Groups: core.Window{Limit: 40}, Running: 10})
+		_, errHistory := s.History(ctx, journal.Query{})
+		if errors.Join(err, errSnapshot, errHistory) != nil {
+			return
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
 }
 
 func BenchmarkForecast(b *testing.B) {

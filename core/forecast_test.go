@@ -14,13 +14,13 @@ import (
 
 func TestTheForecastComesTrue(t *testing.T) {
 	tell(t, 5, func(s *story) {
+		_, err := s.Pause(s.ctx, job.Target{Group: "p"}, 25*time.Second)
+		s.must(err)
 		jittered, thrice := every(7), every(5)
 		jittered.Jitter, thrice.Times = 3*time.Second, 3
 		s.add(worker("a", ""), jittered)
 		s.add(worker("b", ""), thrice)
 		s.add(worker("p/c", ""), trigger.Trigger{Schedule: trigger.MustCron("*/10 * * * * ?", time.UTC)})
-		_, err := s.Pause(s.ctx, job.Target{Group: "p"}, 25*time.Second)
-		s.must(err)
 		all, err := s.Forecast(s.ctx, core.Span{Until: s.begin.Add(time.Minute)}, 0)
 		s.must(err)
 		late, err := s.Forecast(s.ctx, core.Span{From: s.begin.Add(30 * time.Second)}, 2)

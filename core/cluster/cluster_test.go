@@ -27,6 +27,7 @@ func TestCluster(t *testing.T) {
 		"EventsOnce": eventsOnce, "StoredState": storedState, "ShutdownWaits": shutdownWaits,
 		"RunOutlivesLeader": runOutlivesLeader, "DeposedCommitsNothing": deposedCommitsNothing, "FrozenInCommit": frozenInCommit,
 		"DeliveredTwice": deliveredTwice, "NeverDelivered": neverDelivered, "CutOff": cutOff, "SkewedClocks": skewedClocks,
+		"AheadOfTheDatabase": aheadOfTheDatabase, "ListenersHearAnOldCrash": listenersHearAnOldCrash, "IdleNodeYields": idleNodeYields,
 		"RollingDeploy": rollingDeploy, "RollBack": rollBack, "LocalFiles": localFiles,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/belfry-scheduler/belfry/core/internal/wire"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/pool"
 	"github.com/belfry-scheduler/belfry/core/trigger"
@@ -151,7 +152,7 @@ func resultOf(t task, fire *trigger.Fire, now trigger.Instant) pool.Result {
 }
 
 // nodeOf returns a way to call the node that has a run.
-func (d *dispatcher) nodeOf(id job.RunID) (caller, error) {
+func (d *dispatcher) nodeOf(id job.RunID) (wire.Caller, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	fire := d.flights[id]
@@ -161,7 +162,7 @@ func (d *dispatcher) nodeOf(id job.RunID) (caller, error) {
 	return d.callerOf(d.get(fire.Node)), nil
 }
 
-func (d *dispatcher) callerOf(m member) caller {
+func (d *dispatcher) callerOf(m member) wire.Caller {
 	return func(ctx context.Context, method string, request []byte) ([]byte, error) {
 		if !m.present {
 			return nil, errNotTaken

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/event"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/journal"
 	"github.com/belfry-scheduler/belfry/core/trigger"
@@ -212,5 +214,45 @@ func skewedClocks(f fixture) {
 		if run.Late < 0 {
 			f.Errorf("history shows an early start: %+v", run)
 		}
+	}
+}
+
+// aheadOfTheDatabase shifts the times that River takes from the machine's clock.
+func aheadOfTheDatabase(f fixture) {
+	n := f.join(Options{}, funcs{"a": nothing})
+	_, err := n.db.Exec(f.Context(), `CREATE FUNCTION shift() RETURNS trigger LANGUAGE plpgsql
+			AS 'BEGIN NEW.scheduled_at = NEW.scheduled_at + interval ''1 hour''; RETURN NEW; END';
+		CREATE TRIGGER shift BEFORE INSERT ON river_job FOR EACH ROW EXECUTE FUNCTION shift()`)
+	f.check(err)
+	if run := f.awaitEnd(n, f.launch(n, job.Job{Key: "a"})); run.Outcome != job.OK {
+		f.Errorf("got %+v", run)
+	}
+}
+
+func listenersHearAnOldCrash(f fixture) {
+	left := job.Run{ID: 1, Job: "a", Trigger: "a", Attempt: 1, Outcome: job.Running, Started: time.Now()}
+	f.check(f.connect(ClientOptions{Create: true}).journal.Commit(f.Context(), &journal.Batch{Runs: []job.Run{left}}))
+	n := f.idle(Options{})
+	f.eventually("it leads", n.Leads)
+	f.check(n.term.Load().oversee())
+	if runs := f.history(n, journal.Query{}); runs[0].Outcome != job.Running {
+		f.Fatalf("before the node is started: %+v", runs)
+	}
+	var heard atomic.Bool
+	n.Listen(core.Listener{Event: func(e event.Event) {
+		if e.Kind == event.RunFinished && e.Run.Outcome == job.Interrupted {
+			heard.Store(true)
+		}
+	}})
+	f.check(n.Start(f.Context()))
+	f.eventually("the listener hears of the interruption", heard.Load)
+}
+
+func idleNodeYields(f fixture) {
+	idle := f.idle(Options{})
+	f.eventually("it leads", idle.Leads)
+	started := f.join(Options{}, funcs{"a": nothing})
+	if run := f.awaitEnd(idle, f.launch(idle, job.Job{Key: "a"})); run.Outcome != job.OK || !started.Leads() {
+		f.Errorf("got %+v, and the started node leads: %t", run, started.Leads())
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core/event"
+	"github.com/belfry-scheduler/belfry/core/internal/wire"
 )
 
 const (
@@ -20,7 +21,7 @@ type poll struct {
 	Resume bool // the reader has polled before, perhaps another leader
 }
 
-var nextEvents = define(leaderMethods, "events", (*term).nextEvents)
+var nextEvents = wire.Define(leaderMethods, "events", (*term).nextEvents)
 
 func (t *term) nextEvents(ctx context.Context, p poll) (batch event.Batch, _ error) {
 	if t.node == nil {

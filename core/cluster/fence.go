@@ -26,19 +26,9 @@ type fence struct {
 	ctx  context.Context // done once nothing more may be committed
 	shut context.CancelFunc
 
-	unfinished int          // the runs that Load found
-	doubts     atomic.Int64 // counts the failed commits that may have gone through all the same
-	failing    atomic.Bool  // the last commit failed
-	lastSent   time.Time
-}
-
-// Load implements [journal.Journal].
-func (f *fence) Load(ctx context.Context) (*journal.Batch, error) {
-	b, err := f.Journal.Load(ctx)
-	if err == nil {
-		f.unfinished = len(b.Runs)
-	}
-	return b, err
+	doubts   atomic.Int64 // counts the failed commits that may have gone through all the same
+	failing  atomic.Bool  // the last commit failed
+	lastSent time.Time
 }
 
 // Close implements [journal.Journal]. The connections outlast the term.

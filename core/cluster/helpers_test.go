@@ -52,13 +52,20 @@ func untilCancelled(ctx context.Context, x job.Execution) error {
 	return ctx.Err()
 }
 
-// join returns a started node. The first of a cluster leads.
-func (f fixture) join(opts Options, registered funcs) *Node {
+// idle returns a node that is not started.
+func (f fixture) idle(opts Options) *Node {
 	f.Helper()
 	opts.Logger = slog.New(slog.NewTextHandler(f.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	n, err := Join(f.Context(), f.address, opts)
 	f.check(err)
 	f.Cleanup(func() { f.check(n.Shutdown(f.Context())) }) // that context is done by then
+	return n
+}
+
+// join returns a started node. The first of a cluster leads.
+func (f fixture) join(opts Options, registered funcs) *Node {
+	f.Helper()
+	n := f.idle(opts)
 	for name, fn := range registered {
 		n.Register(name, fn)
 	}

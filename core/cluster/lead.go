@@ -2,73 +2,16 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/internal/wire"
 )
 
 // standbyNote is set while the cluster is in standby, which so outlasts a leader.
 const standbyNote = "cluster/standby"
-
-// campaign leads whenever the lead is vacant, until the node retires.
-func (n *Node) campaign() {
-	for lastFault := ""; ; {
-		select {
-		case <-n.vacancy:
-		case <-n.retiring.Done():
-			return
-		}
-		l := n.lease.Load()
-		ctx, cancel := context.WithCancel(n.retiring)
-		unhook := context.AfterFunc(l.ctx, cancel)
-		if err := n.lead(ctx, l); err != nil && !errors.Is(err, errNotTaken) && ctx.Err() == nil {
-			if err.Error() != lastFault {
-				lastFault = err.Error()
-				n.opts.Logger.Error("the node cannot take the lead", "error", err)
-			}
-			sleep(ctx, 2*beat) // another node may do better
-		}
-		unhook()
-		cancel()
-	}
-}
-
-// lead wins an election and serves its term.
-func (n *Node) lead(ctx context.Context, l *lease) error {
-	epoch, err := elect(ctx, n.db, l.id, n.mail.address)
-	if err != nil {
-		return err
-	}
-	defer func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-		defer cancel()
-		// If this fails, so does the lease, or else the node stands again.
-		_, _ = n.db.Exec(ctx, `UPDATE leader SET node = NULL, address = NULL WHERE epoch = $1`, epoch)
-	}()
-	t, err := openTerm(ctx, n.journal, n.mail, &n.opts, epoch)
-	if err != nil {
-		return err
-	}
-	t.node = n
-	n.listeners.attach(t)
-	defer n.listeners.attach(nil)
-	defer t.close()
-	defer context.AfterFunc(ctx, t.end)()
-	if err := t.oversee(); err != nil {
-		return err
-	}
-	n.opts.Logger.Info("this node leads the cluster", "node", n.name, "epoch", epoch)
-	n.term.Store(t)
-	defer n.term.Store(nil)
-	t.run()
-	if ctx.Err() == nil {
-		n.opts.Logger.Warn("another node has taken the lead", "node", n.name)
-	}
-	return nil
-}
 
 // run does the leader's chores until the term ends. What fails is done again a beat later.
 func (t *term) run() {
@@ -127,8 +70,11 @@ func (t *term) muster(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if t.node.yieldsTo(members) {
+		t.end()
+	}
 	standby := t.Note(standbyNote) != ""
-	taking := t.dispatcher.update(members, !standby)
+	t.dispatcher.update(members, !standby)
 	t.dispatcher.reporter.Wake()
 
 	notices := t.dispatcher.notices()
@@ -142,8 +88,7 @@ func (t *term) muster(ctx context.Context) error {
 	}
 	t.notices = notices
 
-	// Only a scheduler that has started adopts runs.
-	if !t.started && (taking || standby || t.fence.unfinished > 0) {
+	if !t.started && t.node.started.Load() {
 		if err := t.Scheduler.Start(ctx); err != nil {
 			return err
 		}
@@ -155,11 +100,14 @@ func (t *term) muster(ctx context.Context) error {
 	return nil
 }
 
-// tidy clears away what River has delivered, and what was meant for processes that are gone.
+// tidy clears away what River has delivered, and what was meant for processes
+// that are gone. It does not go by a job's created_at, which is by a node's clock.
 func (t *term) tidy() error {
 	_, err := t.db.Exec(t.ctx, `
 		DELETE FROM river_job WHERE id IN (
-			SELECT id FROM river_job WHERE finalized_at IS NOT NULL OR created_at < now() - interval '1 minute' FOR UPDATE SKIP LOCKED);
+			SELECT id FROM river_job
+			WHERE finalized_at IS NOT NULL OR attempted_at < now() - interval '1 minute' OR queue NOT IN (SELECT address FROM nodes)
+			FOR UPDATE SKIP LOCKED);
 		DELETE FROM river_queue WHERE updated_at < now() - interval '1 day';
 		DELETE FROM messages WHERE sent < now() - interval '2 minutes'`)
 	return err
@@ -191,7 +139,7 @@ func (t *term) Standby(ctx context.Context) error {
 }
 
 // countRuns returns how many runs a node has, once the leader knows its profile.
-var countRuns = define(leaderMethods, "count-runs", func(t *term, ctx context.Context, node string) (int, error) {
+var countRuns = wire.Define(leaderMethods, "count-runs", func(t *term, ctx context.Context, node string) (int, error) {
 	err := t.muster(ctx)
 	return t.dispatcher.get(node).busy, err
 })

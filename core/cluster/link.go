@@ -10,6 +10,7 @@ import (
 
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/event"
+	"github.com/belfry-scheduler/belfry/core/internal/wire"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/remote"
 	"github.com/belfry-scheduler/belfry/core/trigger"
@@ -30,10 +31,10 @@ type link struct {
 	// own returns the term of this process, or nil. That answers even while the database is away.
 	own func() *term
 	// unattended answers while no node is present. If it is nil, calls wait for one.
-	unattended caller
+	unattended wire.Caller
 }
 
-func newLink(mail *mailbox, own func() *term, unattended caller) *link {
+func newLink(mail *mailbox, own func() *term, unattended wire.Caller) *link {
 	l := &link{mail: mail, own: own, unattended: unattended}
 	l.repeatable = remote.NewClient(transport{l, l.read})
 	l.Viewer, l.Operator = l.repeatable, remote.NewClient(transport{l, l.write})
@@ -99,6 +100,14 @@ func (l *link) locate(ctx context.Context) (leader string, attended bool, err er
 	return leader, attended, err
 }
 
+// Apply is [core.Scheduler.Apply]. What is in the local zone stays in this machine's, whoever leads.
+func (l *link) Apply(ctx context.Context, change core.Change) (err error) {
+	if change.Definitions, err = pinZone(change.Definitions, localZone()); err != nil {
+		return err
+	}
+	return l.Operator.Apply(ctx, change)
+}
+
 // Schedule is [core.Scheduler.Schedule].
 func (l *link) Schedule(ctx context.Context, j job.Job, triggers ...trigger.Trigger) error {
 	return l.Apply(ctx, core.Change{Definitions: definitions(j, triggers)})
@@ -136,7 +145,7 @@ func definitions(j job.Job, triggers []trigger.Trigger) core.Definitions {
 // A transport is a [remote.Transport] over a link.
 type transport struct {
 	link *link
-	call caller
+	call wire.Caller
 }
 
 func (t transport) Call(ctx context.Context, method string, request []byte) ([]byte, error) {

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/belfry-scheduler/belfry/core/internal/pg"
+	"github.com/belfry-scheduler/belfry/core/internal/wire"
 )
 
 // callTimeout bounds a call whose recipient is there and does not answer.
@@ -22,11 +24,14 @@ var (
 	errNoAnswer = errors.New("contact with the node was lost before it answered, so the request may or may not have been carried out")
 )
 
-// The methods of the two kinds of reply.
+// A reply's method says what became of the call.
 const (
-	answered = "answered"
-	declined = "declined"
+	answered   = "answered"
+	declined   = "declined"   // errNotTaken
+	unfinished = "unfinished" // errNoAnswer
 )
+
+var replies = []string{answered, declined, unfinished}
 
 type message struct {
 	Sender string
@@ -35,16 +40,13 @@ type message struct {
 	Body   []byte
 }
 
-// A handler answers a call. Its only error is errNotTaken.
-type handler func(ctx context.Context, method string, request []byte) ([]byte, error)
-
 // A mailbox carries calls between processes, each at most once. They travel in
 // a table, and a notification says only that there is something to look at: any
 // user of the database can send and hear those.
 type mailbox struct {
 	db      *pgxpool.Pool
-	address string // the name of its channel
-	handle  handler
+	address string               // the name of its channel
+	handle  wire.Caller          // its only errors are errNotTaken and errNoAnswer
 	hint    func(payload string) // for notifications that are not about mail
 
 	ctx  context.Context
@@ -56,7 +58,7 @@ type mailbox struct {
 	waiting  map[int64]chan message
 }
 
-func newMailbox(db *pgxpool.Pool, handle handler, hint func(string)) *mailbox {
+func newMailbox(db *pgxpool.Pool, handle wire.Caller, hint func(string)) *mailbox {
 	m := &mailbox{db: db, address: "belfry_" + token(), handle: handle, hint: hint, waiting: map[int64]chan message{}}
 	m.ctx, m.stop = context.WithCancel(context.Background())
 	return m
@@ -115,7 +117,7 @@ func (m *mailbox) collect(conn *pgx.Conn) error {
 	rows, _ := conn.Query(m.ctx, `DELETE FROM messages WHERE recipient = $1 RETURNING sender, call, method, body`, m.address)
 	messages, err := pgx.CollectRows(rows, pgx.RowToStructByPos[message])
 	for _, msg := range messages {
-		if msg.Method != answered && msg.Method != declined {
+		if !slices.Contains(replies, msg.Method) {
 			m.work.Go(func() { m.answer(msg) })
 		} else if reply := m.forget(msg.Call); reply != nil {
 			reply <- msg
@@ -129,8 +131,10 @@ func (m *mailbox) answer(call message) {
 	defer cancel()
 	method := answered
 	response, err := m.handle(ctx, call.Method, call.Body)
-	if err != nil {
+	if errors.Is(err, errNotTaken) {
 		method = declined
+	} else if err != nil {
+		method = unfinished
 	}
 	// A node that is leaving still says what it has done.
 	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), silence)
@@ -165,6 +169,8 @@ func (m *mailbox) call(ctx context.Context, to, method string, request []byte) (
 				return nil, m.withdraw(ctx, to, number)
 			case msg.Method == declined:
 				return nil, errNotTaken
+			case msg.Method == unfinished:
+				return nil, errNoAnswer
 			}
 			return msg.Body, nil
 		case <-ctx.Done():
@@ -183,8 +189,8 @@ func (m *mailbox) call(ctx context.Context, to, method string, request []byte) (
 func (m *mailbox) withdraw(ctx context.Context, to string, call int64) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	tag, err := m.db.Exec(ctx, `DELETE FROM messages WHERE recipient = $1 AND sender = $2 AND call = $3 AND method NOT IN ($4, $5)`,
-		to, m.address, call, answered, declined)
+	tag, err := m.db.Exec(ctx, `DELETE FROM messages WHERE recipient = $1 AND sender = $2 AND call = $3 AND method <> ALL ($4)`,
+		to, m.address, call, replies)
 	if err != nil || tag.RowsAffected() == 0 {
 		return errNoAnswer
 	}

@@ -32,6 +32,7 @@ type Node struct {
 	lease     atomic.Pointer[lease] // the latest
 	term      atomic.Pointer[term]  // nil unless it leads
 
+	started atomic.Bool // Start has been called, so its listeners are there
 	vacancy bell
 
 	// The steps by which it leaves, in order.
@@ -110,7 +111,7 @@ func (n *Node) stay(l *lease) {
 		}
 		n.worker.interrupt(errLapsed.Error())
 		n.opts.Logger.Error("the node could not renew its lease, and has interrupted its runs", "node", n.name)
-		if !persist(n.ctx, func() (err error) { l, err = n.takeLease(n.ctx); return err }) {
+		if l = n.rejoin(); l == nil {
 			return
 		}
 		n.lease.Store(l)
@@ -118,10 +119,24 @@ func (n *Node) stay(l *lease) {
 	}
 }
 
-// serve is the node's [handler].
+// rejoin returns a new lease, or nil if the node leaves first.
+func (n *Node) rejoin() (l *lease) {
+	complain := sync.OnceFunc(func() {
+		n.opts.Logger.Error("another node has taken this one's name, and it takes no runs until that one stops", "node", n.name)
+	})
+	persist(n.ctx, func() (err error) {
+		if l, err = n.takeLease(n.ctx); errors.Is(err, errNameTaken) {
+			complain()
+		}
+		return err
+	})
+	return l
+}
+
+// serve answers a call, as a [mailbox] asks.
 func (n *Node) serve(ctx context.Context, method string, request []byte) ([]byte, error) {
-	if response, ok := nodeMethods.serve(ctx, n, method, request); ok {
-		return response, nil
+	if nodeMethods.Has(method) {
+		return nodeMethods.Serve(ctx, n, method, request), nil
 	}
 	if t := n.term.Load(); t != nil {
 		return t.serve(ctx, method, request)
@@ -153,13 +168,19 @@ func (n *Node) publish() {
 // Name returns the node's name, as history shows it.
 func (n *Node) Name() string { return n.name }
 
+// Leads reports whether this node is the leader.
+func (n *Node) Leads() bool { return n.term.Load() != nil }
+
+// Busy returns how many runs are going on this node.
+func (n *Node) Busy() int { return n.worker.pool.Nodes()[0].Busy }
+
 // Register gives a function the name by which jobs call for it. A job runs only
 // on nodes that have its function, and waits while there is none.
 func (n *Node) Register(name string, fn job.Func) { n.worker.pool.Register(name, fn) }
 
 // Listen adds a listener. Its Veto, Started and Finished hear the runs on this
 // node. Its Event hears the whole cluster, but only while this node leads: with
-// the same listener on every node, each event is heard once.
+// the same listener on every node, added before [Node.Start], each event is heard once.
 func (n *Node) Listen(l core.Listener) (stop func()) {
 	l.Target = cmp.Or(l.Target, job.Target{All: true})
 	unhook := n.worker.pool.Hook(pool.Hooks{Target: l.Target, Veto: l.Veto, Started: l.Started, Finished: l.Finished})
@@ -193,6 +214,7 @@ func (n *Node) Start(ctx context.Context) error {
 	if !n.advance(core.Running, core.Idle, core.Running) {
 		return core.ErrStopped
 	}
+	n.started.Store(true)
 	n.publish()
 	return n.repeatable.Start(ctx)
 }

@@ -65,8 +65,8 @@ type roster struct {
 	turn    int       // where the search starts, so that idle nodes take turns
 }
 
-// update replaces what is known of the nodes, and reports whether any can take a run.
-func (r *roster) update(present []member, open bool) (taking bool) {
+// update replaces what is known of the nodes.
+func (r *roster) update(present []member, open bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.open = open
@@ -77,10 +77,8 @@ func (r *roster) update(present []member, open bool) (taking bool) {
 		m := r.named(news.name)
 		news.busy = m.busy
 		*m = news
-		taking = taking || m.Taking
 	}
 	r.members = slices.DeleteFunc(r.members, func(m *member) bool { return !m.present && m.busy == 0 })
-	return taking
 }
 
 // named needs the lock. It adds a member that is not there.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/internal/wire"
 	"github.com/belfry-scheduler/belfry/core/job"
 )
 
@@ -49,9 +50,9 @@ type loadRequest struct {
 	Contents       contents
 }
 
-var loadFiles = define(leaderMethods, "load-files", func(t *term, ctx context.Context, r loadRequest) (none, error) {
+var loadFiles = wire.Define(leaderMethods, "load-files", func(t *term, ctx context.Context, r loadRequest) (wire.None, error) {
 	if err := t.muster(ctx); err != nil {
-		return none{}, err
+		return wire.None{}, err
 	}
 	s := &t.files
 	s.mu.Lock()
@@ -81,7 +82,7 @@ var loadFiles = define(leaderMethods, "load-files", func(t *term, ctx context.Co
 		next = append(next, o)
 	}
 	slices.SortStableFunc(next, func(a, b *offer) int { return s.place(a) - s.place(b) })
-	return none{}, s.store(ctx, t, next, r.Contents, rebooted)
+	return wire.None{}, s.store(ctx, t, next, r.Contents, rebooted)
 })
 
 func indexOf(offers []*offer, like *offer) int {
@@ -214,7 +215,7 @@ type listedFile struct {
 }
 
 // listFiles returns an owner's files in full or, given none, everyone's in brief.
-var listFiles = define(leaderMethods, "list-files", func(t *term, ctx context.Context, owner string) (files []listedFile, _ error) {
+var listFiles = wire.Define(leaderMethods, "list-files", func(t *term, ctx context.Context, owner string) (files []listedFile, _ error) {
 	if err := t.muster(ctx); err != nil {
 		return nil, err
 	}
@@ -232,7 +233,7 @@ var listFiles = define(leaderMethods, "list-files", func(t *term, ctx context.Co
 	return files, nil
 })
 
-var forgetFiles = define(leaderMethods, "forget-files", func(t *term, ctx context.Context, owner string) (paths []string, _ error) {
+var forgetFiles = wire.Define(leaderMethods, "forget-files", func(t *term, ctx context.Context, owner string) (paths []string, _ error) {
 	if err := t.muster(ctx); err != nil {
 		return nil, err
 	}

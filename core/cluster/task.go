@@ -4,9 +4,12 @@ import (
 	"context"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
 
 	"github.com/belfry-scheduler/belfry/core/job"
 )
@@ -39,6 +42,15 @@ type parcel struct {
 }
 
 func (parcel) Kind() string { return "belfry_runs" }
+
+// Hooks makes a parcel due at once. River would stamp it by the leader's clock
+// and fetch it by the database's, so that a leader which is ahead delayed every run.
+func (parcel) Hooks() []rivertype.Hook {
+	return []rivertype.Hook{river.HookInsertBeginFunc(func(_ context.Context, params *rivertype.JobInsertParams) error {
+		params.ScheduledAt = new(time.Unix(0, 0))
+		return nil
+	})}
+}
 
 // claimTasks returns those of the runs that a lease may start. It may be
 // repeated with the same claim after an error.

@@ -7,11 +7,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/event"
+	"github.com/belfry-scheduler/belfry/core/internal/wire"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/journal/postgres"
 	"github.com/belfry-scheduler/belfry/core/remote"
@@ -19,7 +19,7 @@ import (
 )
 
 // leaderMethods are what a term answers besides the methods of a [core.Control].
-var leaderMethods = methods[*term]{}
+var leaderMethods = wire.Methods[*term]{}
 
 // A term is one process's time as the leader: a scheduler on the journal, from
 // an election until the next.
@@ -41,37 +41,12 @@ type term struct {
 	calls    sync.RWMutex // held for reading by each call
 
 	mustering sync.Mutex
-	started   bool     // the scheduler has been
+	started   bool     // whether the scheduler has been
 	notices   []string // on show
 
 	mu        sync.Mutex
 	feeds     map[string]chan event.Batch
 	confirmed time.Time // when it last knew that it leads
-}
-
-// elect makes a lease the leader, unless another that is present leads. A lease
-// of 0 stands for a client, which leads only where no node is present. It
-// returns the new epoch, or errNotTaken.
-func elect(ctx context.Context, db *pgxpool.Pool, lease int64, address string) (epoch int64, err error) {
-	const vacant = `NOT EXISTS (SELECT FROM present WHERE id <> $1 AND (id = leader.node OR $1 = 0))`
-	if err := db.QueryRow(ctx, `SELECT epoch FROM leader WHERE `+vacant, lease).Scan(&epoch); err != nil {
-		return 0, lostElection(err)
-	}
-	// A leader that froze within a commit holds the row. Without the right to end
-	// its session, the wait is for the session's own timeout.
-	_, _ = db.Exec(ctx, `SELECT pg_terminate_backend(pid) FROM pg_locks, leader
-		WHERE epoch = $1 AND relation = 'leader'::regclass AND mode = 'RowShareLock'
-			AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`, epoch)
-	err = db.QueryRow(ctx, `UPDATE leader SET epoch = epoch + 1, node = $2, address = $3 WHERE epoch = $1 RETURNING epoch`,
-		epoch, lease, address).Scan(&epoch)
-	return epoch, lostElection(err)
-}
-
-func lostElection(err error) error {
-	if errors.Is(err, pgx.ErrNoRows) {
-		return errNotTaken
-	}
-	return err
 }
 
 // openTerm loads the schedule for an epoch that has been won. Nothing fires yet.
@@ -114,7 +89,7 @@ func (t *term) close() {
 	_ = t.Shutdown(context.Background()) // what is not saved, the next leader does again
 }
 
-// serve is a [handler].
+// serve answers a call, as a [mailbox] asks.
 func (t *term) serve(ctx context.Context, method string, request []byte) ([]byte, error) {
 	if !t.calls.TryRLock() {
 		return nil, errNotTaken
@@ -127,17 +102,21 @@ func (t *term) serve(ctx context.Context, method string, request []byte) ([]byte
 	defer cancel()
 	defer context.AfterFunc(t.over, cancel)()
 	doubts := t.fence.doubts.Load()
-	response, ok := leaderMethods.serve(ctx, t, method, request)
-	if !ok {
+	var response []byte
+	if leaderMethods.Has(method) {
+		response = leaderMethods.Serve(ctx, t, method, request)
+	} else {
 		response = remote.Serve(ctx, t, method, request)
 	}
-	if t.fence.ctx.Err() == nil || !errors.Is(remote.Refused(response), core.ErrJournal) {
+	switch refusal := wire.Refused(response); {
+	case t.over.Err() != nil && errors.Is(refusal, context.Canceled):
+		return nil, errNoAnswer
+	case t.fence.ctx.Err() == nil || !errors.Is(refusal, core.ErrJournal):
 		return response, nil
-	}
-	if t.fence.doubts.Load() == doubts {
+	case t.fence.doubts.Load() == doubts:
 		return nil, errNotTaken // the fence kept it out
 	}
-	return remote.Refusal(errNoAnswer), nil
+	return nil, errNoAnswer
 }
 
 // confirm checks that no other term has begun, and ends this one if so.

@@ -14,6 +14,7 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
 	"github.com/belfry-scheduler/belfry/core/internal/pg"
+	"github.com/belfry-scheduler/belfry/core/internal/wire"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/pool"
 	"github.com/belfry-scheduler/belfry/core/trigger"
@@ -171,16 +172,16 @@ func (w *worker) flush(ctx context.Context) {
 
 // What the leader asks of the node that has a run.
 var (
-	nodeMethods = methods[*Node]{}
+	nodeMethods = wire.Methods[*Node]{}
 
-	killRun = define(nodeMethods, "node.kill", func(n *Node, ctx context.Context, id job.RunID) (none, error) {
-		return none{}, n.worker.pool.Kill(ctx, id)
+	killRun = wire.Define(nodeMethods, "node.kill", func(n *Node, ctx context.Context, id job.RunID) (wire.None, error) {
+		return wire.None{}, n.worker.pool.Kill(ctx, id)
 	})
-	readOutput = define(nodeMethods, "node.output", func(n *Node, ctx context.Context, at outputAt) (job.Chunk, error) {
+	readOutput = wire.Define(nodeMethods, "node.output", func(n *Node, ctx context.Context, at outputAt) (job.Chunk, error) {
 		return n.worker.pool.Output(ctx, at.Run, at.Offset)
 	})
-	resizeNode = define(nodeMethods, "node.resize", func(n *Node, ctx context.Context, workers int) (none, error) {
-		return none{}, n.SetWorkers(ctx, workers)
+	resizeNode = wire.Define(nodeMethods, "node.resize", func(n *Node, ctx context.Context, workers int) (wire.None, error) {
+		return wire.None{}, n.SetWorkers(ctx, workers)
 	})
 )
 

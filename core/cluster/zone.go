@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -42,14 +41,6 @@ func agreesWithLocal(zone *time.Location, now time.Time) bool {
 		}
 	}
 	return true
-}
-
-// Apply is [core.Scheduler.Apply]. What is in the local zone stays in this machine's, whoever leads.
-func (l *link) Apply(ctx context.Context, change core.Change) (err error) {
-	if change.Definitions, err = pinZone(change.Definitions, localZone()); err != nil {
-		return err
-	}
-	return l.Operator.Apply(ctx, change)
 }
 
 // pinZone returns defs with a named zone in place of the local one. Otherwise

@@ -18,8 +18,8 @@ import (
 	"time"
 )
 
-// MaxLength is the longest expression, in bytes.
-const MaxLength = 2048
+// maxLength is the longest expression, in bytes.
+const maxLength = 2048
 
 // An Expr is a parsed expression in a zone. It is safe for concurrent use.
 type Expr struct {
@@ -43,8 +43,8 @@ var exprs cache[Expr]
 // A five-field expression that can never fire is an error. Quartz takes such
 // expressions, so in its dialect they parse, with a warning and no next time.
 func Parse(expr string, zone *time.Location) (*Expr, error) {
-	if len(expr) > MaxLength {
-		return nil, fmt.Errorf("cron expression %.40q…: longer than %d bytes", expr, MaxLength)
+	if len(expr) > maxLength {
+		return nil, fmt.Errorf("cron expression %.40q…: longer than %d bytes", expr, maxLength)
 	}
 	zone = cmp.Or(zone, time.Local)
 	hash := maphash.String(seed, expr) ^ maphash.Comparable(seed, zone)

@@ -80,12 +80,12 @@ func TestErrorsNameTheCause(t *testing.T) {
 		"0 0 0 ? * ?":                   "only one of them may be ?",
 		"* * * *":                       "it has 4 fields",
 		"* * * * * * * *":               "it has 8 fields",
-		"@dayly":                        "did you mean @daily?",
+		"@dayly":                        `did you mean "@daily"?`,
 		"0 0 9 * * 1-5":                 `"0 0 9 ? * MON-FRI" if 0 is Sunday (Spring, robfig/cron), or "0 0 9 ? * SUN-THU" if 1 is Sunday (Quartz)`,
 		"0 0 9 * * 5L":                  `"0 0 9 ? * FRIL" if 0 is Sunday (Spring, robfig/cron), or "0 0 9 ? * THUL"`,
 		"0 0 9 * * 0":                   `write "0 0 9 ? * SUN" if 0 is Sunday`,
 		"0 0 9 * * 9":                   "day of week: 9",
-		strings.Repeat("1,", MaxLength): "longer than 2048 bytes",
+		strings.Repeat("1,", maxLength): "longer than 2048 bytes",
 	} {
 		if _, err := Parse(expr, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: got %v, want %q", expr, err, want)

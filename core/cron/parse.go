@@ -90,10 +90,7 @@ func (p *parser) parse(text string) error {
 
 func unknownWord(word string) error {
 	known := slices.Sorted(maps.Keys(words))
-	if near := human.Suggest(word, known); near != "" {
-		return fmt.Errorf("unknown word; did you mean %s?", near)
-	}
-	return fmt.Errorf("unknown word; the words are %s", strings.Join(known, ", "))
+	return errors.New("unknown word" + cmp.Or(human.DidYouMean(word, known), "; the words are "+strings.Join(known, ", ")))
 }
 
 // parseList calls add with each value of a comma-separated list, unwrapped.

@@ -18,8 +18,9 @@ const (
 	olderJobs   = 256
 	olderRuns   = 16 // of each of those jobs
 	outputBytes = 32 << 20
-	// Once olderJobs have older runs, only one run in this many wins another job a place.
-	admitOneIn = 61
+	// With more jobs than olderJobs, no job's place lasts, and keeping older runs
+	// is not worth much. So each time one loses its place, this many are not kept.
+	crowdedRuns = 64
 )
 
 // Memory is the journal of a scheduler that stores nothing: it ignores records
@@ -32,6 +33,7 @@ type Memory struct {
 	recent  []job.Run             // a ring, by ID
 	going   map[job.RunID]job.Run // pushed out of the ring while still running
 	older   map[job.Key][]job.Run
+	skip    int // how many more runs not to keep
 	outputs map[job.RunID]*job.Output
 	bytes   int // in outputs
 }
@@ -56,12 +58,16 @@ func (m *Memory) Commit(_ context.Context, b *Batch) error {
 		run := &b.Runs[i]
 		m.last = max(m.last, run.ID)
 		slot := &m.recent[run.ID%recentRuns]
-		if slot.ID > run.ID { // it has taken long, and someone may be waiting for it
-			m.keepOlder(run, true)
+		switch {
+		case slot.ID > run.ID: // it has taken long, and someone may be waiting for it
+			m.keepOlder(run)
 			continue
-		}
-		if slot.ID != run.ID && slot.ID != 0 {
-			m.keepOlder(slot, slot.ID%admitOneIn == 0)
+		case slot.ID == run.ID || slot.ID == 0:
+		case m.skip > 0 && slot.Outcome != job.Running:
+			m.skip--
+			m.dropOutput(slot.ID)
+		default:
+			m.keepOlder(slot)
 		}
 		*slot = *run
 	}
@@ -71,9 +77,8 @@ func (m *Memory) Commit(_ context.Context, b *Batch) error {
 	return nil
 }
 
-// keepOlder keeps a run that has no place in the ring, if its job has or can get
-// a place. With insist, it takes another job's.
-func (m *Memory) keepOlder(run *job.Run, insist bool) {
+// keepOlder keeps a run that has no place in the ring.
+func (m *Memory) keepOlder(run *job.Run) {
 	if run.Outcome == job.Running {
 		m.going[run.ID] = *run
 		return
@@ -81,11 +86,8 @@ func (m *Memory) keepOlder(run *job.Run, insist bool) {
 	delete(m.going, run.ID)
 	runs, known := m.older[run.Job]
 	switch {
-	case !known && len(m.older) == olderJobs && !insist:
-		m.dropOutput(run.ID)
-		return
 	case !known && len(m.older) == olderJobs:
-		runs = m.evictAJob()
+		runs, m.skip = m.evictAJob(), crowdedRuns
 	case len(runs) == olderRuns:
 		oldest := 0
 		for i := range runs {

@@ -2,13 +2,13 @@ package remote
 
 import (
 	"context"
-	"errors"
 
 	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/internal/wire"
 )
 
 // ErrReadOnly is what [ReadOnly] answers to every change.
-var ErrReadOnly = errors.New("this connection is read-only, so nothing was changed")
+var ErrReadOnly = wire.ErrReadOnly
 
 // ReadOnly returns a Control that reads from v and refuses every change.
 func ReadOnly(v core.Viewer) core.Control {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/event"
+	"github.com/belfry-scheduler/belfry/core/internal/wire"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/journal"
 	"github.com/belfry-scheduler/belfry/core/remote"
@@ -147,7 +148,7 @@ func TestErrorsKeepTheirTextAndIdentity(t *testing.T) {
 	}
 	for i, sentinel := range sentinels {
 		sent := fmt.Errorf("job <x>: %w", sentinel)
-		response := remote.Refusal(sent)
+		response := wire.Refusal(sent)
 		for _, got := range []error{remote.NewClient(&canned{response: response}).Start(t.Context()), remote.Refused(response)} {
 			if got == nil || got.Error() != sent.Error() {
 				t.Fatalf("got %v, want %v", got, sent)

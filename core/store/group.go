@@ -97,11 +97,28 @@ func (s *Store) reviewGroup(g *group) {
 	}
 	if !g.listed && len(g.members) == 0 && g.jobPause == nil {
 		delete(s.groups, g.name)
+		s.lastGroup = nil
 	}
 }
 
+// groupOf returns key's group, or nil. One operation mostly asks for the same one many times.
+func (s *Store) groupOf(key job.Key) *group {
+	if g := s.lastGroup; g != nil && len(key) > len(g.name) && key[len(g.name)] == '/' && string(key[:len(g.name)]) == g.name {
+		return g
+	}
+	s.lastGroup = s.groups[key.Group()]
+	return s.lastGroup
+}
+
+func (s *Store) needGroupOf(key job.Key) *group {
+	if g := s.groupOf(key); g != nil {
+		return g
+	}
+	return s.group(key.Group())
+}
+
 func (s *Store) member(key job.Key) member {
-	if g := s.groups[key.Group()]; g != nil {
+	if g := s.groupOf(key); g != nil {
 		return g.members[key]
 	}
 	return member{}

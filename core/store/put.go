@@ -8,7 +8,7 @@ import (
 
 // putJob adds a job or replaces its definition. Its triggers, health and runs stay.
 func (s *Store) putJob(key job.Key, def *job.Job, now trigger.Instant) *jobEntry {
-	g := s.group(key.Group())
+	g := s.needGroupOf(key)
 	m := g.members[key]
 	j := m.job
 	switch def := s.shared.job(def); {
@@ -94,7 +94,7 @@ func (s *Store) setStandIn(j *jobEntry, wanted bool) {
 
 // insertTrigger indexes a new entry, whose key is free.
 func (s *Store) insertTrigger(e *entry) {
-	e.group = s.group(e.key.Group())
+	e.group = s.needGroupOf(e.key)
 	e.group.set(e.key, member{e.group.members[e.key].job, e})
 	e.group.triggers++
 	s.reviewGroup(e.group)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"encoding/binary"
 	"math"
 
 	"github.com/tidwall/btree"
@@ -39,10 +40,11 @@ const (
 )
 
 // An item repeats the first part of an entry's order, so that most comparisons
-// follow no pointer.
+// follow no pointer. Ties are the rule: many triggers fire on the hour.
 type item struct {
-	at    trigger.Instant // the due time, or past any time for the later sections
-	entry *entry
+	at              trigger.Instant // the due time, or past any time for the later sections
+	tieHigh, tieLow uint64          // see tieBreak; zero in the later sections
+	entry           *entry
 }
 
 // lastTime comes after every due time, and before the later sections.
@@ -51,16 +53,38 @@ const lastTime = trigger.Instant(math.MaxInt64 - int64(ended))
 func (p place) start() trigger.Instant { return lastTime + trigger.Instant(p) }
 
 func (e *entry) item() item {
-	if e.place == queued {
-		return item{e.due, e}
+	if e.place != queued {
+		return item{at: e.place.start(), entry: e}
 	}
-	return item{e.place.start(), e}
+	tie := e.tieBreak()
+	return item{e.due, binary.BigEndian.Uint64(tie[:8]), binary.BigEndian.Uint64(tie[8:]), e}
+}
+
+// tieBreak returns bytes that sort as priority, group and name do, as far as they reach.
+func (e *entry) tieBreak() (tie [16]byte) {
+	priority, group := e.def.EffectivePriority(), e.group.name
+	tie[0] = uint8(math.MaxInt8 - min(max(priority, math.MinInt8), math.MaxInt8))
+	switch {
+	case tie[0] == 0 || tie[0] == math.MaxUint8: // it stands for many priorities, so nothing can follow
+	case group == job.DefaultGroup:
+		copy(tie[2:], e.key) // after a zero, which sorts before any group
+	default:
+		if copy(tie[1:], e.key); 1+len(group) < len(tie) {
+			tie[1+len(group)] = 0 // the slash, which must sort before any longer group
+		}
+	}
+	return tie
 }
 
 // before orders by time, then higher priority, then key.
 func before(a, b item) bool {
-	if a.at != b.at {
+	switch {
+	case a.at != b.at:
 		return a.at < b.at
+	case a.tieHigh != b.tieHigh:
+		return a.tieHigh < b.tieHigh
+	case a.tieLow != b.tieLow:
+		return a.tieLow < b.tieLow
 	}
 	x, y := a.entry, b.entry
 	if x.place != queued {
@@ -131,15 +155,14 @@ func (s *Store) link(e *entry, p place) {
 
 func (s *Store) unlink(e *entry) {
 	s.unacquire(e)
-	it := e.item()
-	if first, _ := s.queue.tree.Min(); first == it {
+	if first, _ := s.queue.tree.Min(); first.entry == e {
 		s.queue.tree.PopMin()
 	} else {
-		s.queue.tree.Delete(it)
+		s.queue.tree.Delete(e.item())
 	}
 	for _, l := range s.lenses {
 		if l.matches(e) {
-			l.tree.Delete(it)
+			l.tree.Delete(e.item())
 		}
 	}
 	if e.place == unplaced {

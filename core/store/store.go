@@ -21,6 +21,7 @@ import (
 // A Store holds a schedule and how far it has come.
 type Store struct {
 	groups       map[string]*group
+	lastGroup    *group
 	listed       *btree.BTreeG[*group] // the groups that viewers see
 	jobCount     int
 	triggerCount int

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/trigger"
 )
@@ -113,4 +115,22 @@ func TestMarksKeepThreeDigits(t *testing.T) {
 			t.Errorf("%v comes back as %v", d, got)
 		}
 	}
+}
+
+func TestTiesAreBrokenByPriorityGroupAndName(t *testing.T) {
+	word := rapid.StringOfN(rapid.RuneFrom([]rune("!0Aaé")), 1, 18, -1)
+	rapid.Check(t, func(t *rapid.T) {
+		var pair [2]*entry
+		for i := range pair {
+			key := job.NewKey(rapid.OneOf(word, someGroup).Draw(t, "group"), word.Draw(t, "name"))
+			def := &trigger.Trigger{Priority: new(pick(t, "priority", 5, 5, 5, -1000, -128, -127, 126, 127, 1000))}
+			pair[i] = &entry{key: key, def: def, group: &group{name: key.Group()}, place: queued, due: epoch}
+		}
+		if a, b := pair[0], pair[1]; a.group.name == b.group.name {
+			b.group = a.group
+		}
+		if got, want := before(pair[0].item(), pair[1].item()), modelOrder(pair[0], pair[1]) < 0; got != want {
+			t.Fatalf("%s is before %s: %v, want %v", pair[0].key, pair[1].key, got, want)
+		}
+	})
 }

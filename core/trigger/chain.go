@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// MaxChain is how many calendars a chain may have.
-	MaxChain = 32
+	// maxChain is how many calendars a chain may have.
+	maxChain = 32
 	// maxStretches is how many excluded stretches in a row a search jumps before
 	// it gives up. It is enough for several a day up to the calendars' end.
 	maxStretches = 200_000
@@ -59,8 +59,8 @@ func NewChain(name string, lookup func(name string) (*Calendar, bool)) (Chain, e
 			return refuse(fmt.Sprintf("its base %.60q is not defined", next))
 		case slices.Contains(seen, next):
 			return refuse("its bases form a cycle: " + strings.Join(append(seen, next), " -> "))
-		case len(seen) == MaxChain:
-			return refuse(fmt.Sprintf("it chains more than %d calendars", MaxChain))
+		case len(seen) == maxChain:
+			return refuse(fmt.Sprintf("it chains more than %d calendars", maxChain))
 		}
 		if err := c.flaw(); err != nil {
 			return Chain{}, fmt.Errorf("%w calendar %.60q: %w", job.ErrInvalid, next, err)

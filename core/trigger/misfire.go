@@ -1,6 +1,7 @@
 package trigger
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -78,10 +79,8 @@ func unknownPolicy(text string) error {
 	for i, m := range allPolicies {
 		names[i] = string(m)
 	}
-	if near := human.Suggest(text, names); near != "" {
-		return fmt.Errorf("unknown misfire policy %.40q; did you mean %q?", text, near)
-	}
-	return fmt.Errorf("unknown misfire policy %.40q; use fire-once, skip, catch-up or one of Quartz's, such as smart", text)
+	advice := cmp.Or(human.DidYouMean(text, names), "; use fire-once, skip, catch-up or one of Quartz's, such as smart")
+	return fmt.Errorf("unknown misfire policy %.40q%s", text, advice)
 }
 
 func (m Misfire) validate(schedule Schedule) error {

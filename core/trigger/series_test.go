@@ -177,3 +177,17 @@ func TestTheUsualPathsDoNotAllocate(t *testing.T) {
 		}
 	}
 }
+
+func TestAWindowOfWholeDays(t *testing.T) {
+	berlin, err := LoadZone("Europe/Berlin")
+	if err != nil {
+		t.Fatal(err)
+	}
+	saturday := time.Date(2027, 10, 30, 12, 0, 0, 0, berlin) // the Sunday has 25 hours
+	for every, want := range map[time.Duration]string{24 * time.Hour: "Nov 7 00:00", time.Hour: "Oct 31 01:00"} {
+		sundays := Trigger{Schedule: Daily(Window{Every: every, Days: []time.Weekday{time.Sunday}, Zone: berlin})}
+		if got := sundays.Upcoming(saturday, Chain{}, 2)[1].In(berlin).Format("Jan 2 15:04"); got != want {
+			t.Errorf("every %v: the second fire is on %s, want %s", every, got, want)
+		}
+	}
+}

@@ -1,9 +1,13 @@
 // Package trigger says when jobs fire: schedules, the calendars that exclude times
 // from them, and the policies for fires that come too late.
 //
-// It reads no clock and keeps no state. A [Series] takes a [Cursor] and the time,
-// and returns the next cursor. Every slot that falls due ends as exactly one run
-// or one counted miss, and no slot is handed out twice.
+// To schedule a job, fill in a [Trigger] with a [Schedule], and perhaps the name
+// of a [Calendar]. [Spec], [CalendarSpec] and [ParseSchedule] read the same from text.
+//
+// The rest is what a scheduler does with them, and it reads no clock and keeps no
+// state. A [Series] takes a [Cursor] and the time, and returns the next cursor.
+// Every slot that falls due ends as exactly one run or one counted miss, and no
+// slot is handed out twice.
 package trigger
 
 import (

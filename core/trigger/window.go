@@ -13,6 +13,7 @@ type Window struct {
 	// Every is the elapsed time between slots.
 	Every time.Duration
 	// Between holds the first slot of a day and the latest that the last may be.
+	// The zero value is the whole day.
 	Between Hours
 	// Days are the days on which the window opens. None means all.
 	Days []time.Weekday
@@ -22,7 +23,7 @@ type Window struct {
 
 // Daily returns the schedule of a window.
 func Daily(w Window) Schedule {
-	return window{interval(w.Every), w.Between, cmp.Or(weekdaysOf(w.Days), allWeek), cmp.Or(w.Zone, time.Local)}
+	return window{interval(w.Every), cmp.Or(w.Between, allDay), cmp.Or(weekdaysOf(w.Days), allWeek), cmp.Or(w.Zone, time.Local)}
 }
 
 type window struct {
@@ -66,6 +67,9 @@ func (w window) openings(from Instant, visit func(opens, closes Instant) bool) {
 		opens, closes := unixInstant(clock.Instant(day+start)), unixInstant(clock.Instant(day+end))
 		// The next day's first slot belongs to that day alone.
 		closes = min(closes, unixInstant(clock.Instant(day+wall.Day+start))-1)
+		if w.every >= interval(allDay.To) {
+			closes = min(closes, opens) // once a day, even on one of 25 hours
+		}
 		if opens >= horizon || closes >= max(from, opens) && !visit(opens, closes) {
 			return
 		}

@@ -17,8 +17,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// DefaultSchema holds the tables, unless the address has a search_path.
-const DefaultSchema = "belfry"
+// defaultSchema holds the tables, unless the address has a search_path.
+const defaultSchema = "belfry"
 
 // deadAfter is how long a connection outlasts a server that has vanished without
 // a word, as in a failover. The system's default is a quarter of an hour.
@@ -31,6 +31,10 @@ var schemaName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,39}$`)
 const session = `
 	-- A frozen process gives up its locks.
 	SET idle_in_transaction_session_timeout = '5s';
+	-- The server drops one that has vanished or stopped reading, whose unread
+	-- notifications would otherwise pile up until nobody could send one.
+	SET tcp_user_timeout = '15s';
+	SET tcp_keepalives_idle = '15s';
 	-- What is acknowledged must survive a crash.
 	SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
 	SET default_transaction_isolation = 'read committed';
@@ -47,7 +51,7 @@ func Connect(ctx context.Context, address string) (*pgxpool.Pool, error) {
 		return nil, err
 	}
 	params := config.ConnConfig.RuntimeParams
-	params["search_path"] = cmp.Or(params["search_path"], DefaultSchema)
+	params["search_path"] = cmp.Or(params["search_path"], defaultSchema)
 	params["application_name"] = cmp.Or(params["application_name"], "belfry")
 	if !schemaName.MatchString(params["search_path"]) {
 		return nil, errors.New("search_path must name one schema, in at most 40 lower-case letters, digits and underscores")

@@ -10,6 +10,8 @@ package postgres
 import (
 	"context"
 	"database/sql"
+	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -42,6 +44,9 @@ type Journal struct {
 	pool   *pgxpool.Pool
 	reader *sql.DB // connections of its own, so that history never keeps a commit waiting for one
 	pruner *tables.Pruner
+
+	stopChores context.CancelFunc
+	chores     sync.WaitGroup
 }
 
 // Open connects to the database at address, a URL or libpq's keywords and
@@ -64,7 +69,12 @@ func open(ctx context.Context, address string, limits tables.Limits) (*Journal, 
 	reader := stdlib.OpenDB(*config.ConnConfig, stdlib.OptionAfterConnect(config.AfterConnect))
 	reader.SetMaxOpenConns(3)
 	reader.SetConnMaxIdleTime(time.Minute)
-	return &Journal{pool: pool, reader: reader, pruner: tables.StartPruner(reader, reader, limits)}, nil
+	background, stop := context.WithCancel(context.Background())
+	j := &Journal{pool: pool, reader: reader, pruner: tables.NewPruner(reader, reader, limits), stopChores: stop}
+	j.chores.Go(func() {
+		j.pruner.Run(background, func(err error) { slog.Warn("history could not be pruned", "error", err) })
+	})
+	return j, nil
 }
 
 // Pool returns the connections that the journal commits through. Close closes them.
@@ -87,7 +97,8 @@ func (j *Journal) Output(ctx context.Context, id job.RunID) (*job.Output, error)
 
 // Close closes the journal's connections.
 func (j *Journal) Close() error {
-	j.pruner.Stop()
+	j.stopChores()
+	j.chores.Wait()
 	j.pool.Close()
 	return j.reader.Close()
 }

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/belfry-scheduler/belfry/core/journal"
+	"github.com/belfry-scheduler/belfry/core/journal/internal/journaltest"
 	"github.com/belfry-scheduler/belfry/core/journal/internal/tables"
-	"github.com/belfry-scheduler/belfry/core/journal/journaltest"
 	"github.com/belfry-scheduler/belfry/internal/pgtest"
 )
 

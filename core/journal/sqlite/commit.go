@@ -29,11 +29,15 @@ func (j *Journal) Commit(ctx context.Context, b *journal.Batch) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	if damage := j.damage.Load(); damage != nil {
+		return *damage
+	}
+	j.startChores()
 	runs, outputs := tables.Rows(b)
 	if err := j.write(b.Records, runs, outputs); err != nil {
 		// After a disk error, trust nothing that the connection remembers.
 		disconnect(j.writer)
-		return err
+		return j.noting(err)
 	}
 	j.pruner.Wrote(runs, outputs)
 	return nil

@@ -10,10 +10,6 @@ import (
 const (
 	applicationID = 0x42454c46 // "BELF"
 	version       = 1
-
-	// checkWhole is the size up to which every page is checked at each opening.
-	// Beyond it only the schedule's are, since history takes seconds to read.
-	checkWhole = 16 << 20
 )
 
 var schema = fmt.Sprintf(`
@@ -48,18 +44,10 @@ func inspect(ctx context.Context, db *sql.DB, size int64) (empty bool, err error
 	case found > version:
 		return false, fmt.Errorf("a newer belfry wrote it (format %d; this one reads %d)", found, version)
 	}
-	check := "PRAGMA quick_check(1)"
-	if size > checkWhole {
-		check = "PRAGMA quick_check(records)"
+	if size > checkFirst {
+		return false, checkPages(ctx, db, "records")
 	}
-	var verdict string
-	if err := db.QueryRowContext(ctx, check).Scan(&verdict); err != nil {
-		return false, fmt.Errorf("it is damaged: %w", err)
-	}
-	if verdict != "ok" {
-		return false, fmt.Errorf("it is damaged: %q", verdict)
-	}
-	return false, nil
+	return false, checkPages(ctx, db, wholeFile)
 }
 
 // create makes the tables. The switch to WAL writes one page, and needs no

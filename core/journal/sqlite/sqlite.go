@@ -5,6 +5,9 @@
 // take about 512 MiB each at most, shared out so that a busy job cannot push out
 // a rare one's, and a job that has not run for 400 days is forgotten.
 //
+// Once any read, write or check finds the file damaged, every commit fails and
+// says so. What is stored can still be loaded, as far as it is whole.
+//
 // The caller sees to it that one scheduler at a time uses a file.
 package sqlite
 
@@ -14,12 +17,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
-
-	_ "modernc.org/sqlite" // the driver
+	"sync"
+	"sync/atomic"
 
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/journal"
@@ -36,9 +40,15 @@ const (
 
 // A Journal is a [journal.Journal] in a SQLite file.
 type Journal struct {
+	path           string
 	reader, writer *sql.DB
 	statements     statements
 	pruner         *tables.Pruner
+	damage         atomic.Pointer[error]
+
+	startChores func() // at the first commit, so that those who only read pay nothing
+	stopChores  context.CancelFunc
+	chores      sync.WaitGroup
 }
 
 // Open opens the journal at path, or creates it, for its owner's eyes only. A
@@ -49,8 +59,12 @@ func Open(ctx context.Context, path string) (*Journal, error) {
 }
 
 func open(ctx context.Context, path string, limits tables.Limits) (*Journal, error) {
-	j := new(Journal)
-	if err := j.connect(ctx, path); err != nil {
+	j := &Journal{path: path}
+	size, err := touch(path)
+	if err == nil {
+		err = j.connect(ctx, size)
+	}
+	if err != nil {
 		for _, db := range []*sql.DB{j.reader, j.writer} {
 			if db != nil {
 				db.Close()
@@ -58,16 +72,21 @@ func open(ctx context.Context, path string, limits tables.Limits) (*Journal, err
 		}
 		return nil, fmt.Errorf("cannot use %s: %w", path, err)
 	}
-	j.pruner = tables.StartPruner(j.reader, j.writer, limits)
+	background, stop := context.WithCancel(context.Background())
+	j.pruner, j.stopChores = tables.NewPruner(j.reader, j.writer, limits), stop
+	j.startChores = sync.OnceFunc(func() {
+		j.chores.Go(func() {
+			if size > checkFirst {
+				_ = j.noting(checkPages(background, j.reader, wholeFile)) // any other fault, the pruner meets too
+			}
+			j.pruner.Run(background, func(err error) { slog.Warn("history could not be pruned", "error", j.noting(err)) })
+		})
+	})
 	return j, nil
 }
 
-func (j *Journal) connect(ctx context.Context, path string) error {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return err
-	}
-	size, err := touch(path)
+func (j *Journal) connect(ctx context.Context, size int64) error {
+	path, err := filepath.Abs(j.path)
 	if err != nil {
 		return err
 	}
@@ -123,16 +142,19 @@ func (j *Journal) Load(ctx context.Context) (*journal.Batch, error) {
 
 // History implements [journal.Journal].
 func (j *Journal) History(ctx context.Context, q journal.Query) ([]job.Run, error) {
-	return tables.History(ctx, j.reader, tables.SQLite, q)
+	runs, err := tables.History(ctx, j.reader, tables.SQLite, q)
+	return runs, j.noting(err)
 }
 
 // Output implements [journal.Journal].
 func (j *Journal) Output(ctx context.Context, id job.RunID) (*job.Output, error) {
-	return tables.ReadOutput(ctx, j.reader, id)
+	output, err := tables.ReadOutput(ctx, j.reader, id)
+	return output, j.noting(err)
 }
 
 // Close releases the file. The writer goes last, so that it folds the log into it.
 func (j *Journal) Close() error {
-	j.pruner.Stop()
+	j.stopChores()
+	j.chores.Wait()
 	return errors.Join(j.reader.Close(), j.writer.Close())
 }

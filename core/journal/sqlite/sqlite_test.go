@@ -3,6 +3,7 @@ package sqlite
 import (
 	"bytes"
 	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,8 +14,8 @@ import (
 
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/journal"
+	"github.com/belfry-scheduler/belfry/core/journal/internal/journaltest"
 	"github.com/belfry-scheduler/belfry/core/journal/internal/tables"
-	"github.com/belfry-scheduler/belfry/core/journal/journaltest"
 )
 
 func backend(tb testing.TB) func(tables.Limits) (journal.Journal, error) {
@@ -80,6 +81,42 @@ func TestRefusesAndLeavesAlone(t *testing.T) {
 			}
 			if after, _ := os.ReadFile(path); !bytes.Equal(before, after) {
 				t.Error("the file was changed")
+			}
+		})
+	}
+}
+
+func TestDamageInALongHistoryStopsTheWriting(t *testing.T) {
+	for name, find := range map[string]func(*Journal) error{
+		"by a reader": func(j *Journal) error { _, err := j.History(t.Context(), journal.Query{}); return err },
+		"by the check": func(j *Journal) (err error) {
+			for deadline := time.Now().Add(time.Minute); err == nil && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+				err = j.Commit(t.Context(), &journal.Batch{})
+			}
+			return err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			j, path := newJournal(t)
+			long := job.Run{ID: 1, Job: "a", Outcome: job.OK, Started: time.Now(), Reason: strings.Repeat("x", checkFirst)}
+			check(t, j.Commit(t.Context(), &journal.Batch{Runs: []job.Run{long}}))
+			check(t, j.Close())
+			data, err := os.ReadFile(path)
+			check(t, err)
+			clear(data[checkFirst/2:][:4096])
+			check(t, os.WriteFile(path, data, 0o600))
+
+			j, err = Open(t.Context(), path)
+			check(t, err)
+			defer j.Close()
+			remove := &journal.Batch{Records: []journal.Record{{Kind: "job", Key: "a"}}}
+			for _, err := range []error{find(j), j.Commit(t.Context(), remove)} {
+				if !errors.Is(err, errDamaged) || !strings.Contains(err.Error(), path) {
+					t.Errorf("got %v, want the path and the damage", err)
+				}
+			}
+			if state, err := j.Load(t.Context()); err != nil || len(state.Records) != 1 {
+				t.Errorf("the schedule is lost: %v", err)
 			}
 		})
 	}

@@ -17,8 +17,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxSize is the largest file, in bytes.
-const MaxSize = 16 << 20
+// maxSize is the largest file, in bytes.
+const maxSize = 16 << 20
 
 // Dates returns the days from 1970 to 2099 that the file's all-day events cover,
 // in order, as YYYY-MM-DD. Cancelled events and those with a time of day cover none.
@@ -46,17 +46,20 @@ func Dates(r io.Reader) ([]string, error) {
 }
 
 func parse(r io.Reader) (*ical.Calendar, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxSize+1))
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxSize+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(text) > MaxSize {
-		return nil, fmt.Errorf("the file is larger than %d MiB", MaxSize>>20)
+	if len(text) > maxSize {
+		return nil, fmt.Errorf("the file is larger than %d MiB", maxSize>>20)
 	}
 	// The library takes a file that was cut short between two events for a whole one.
 	const last = "END:VCALENDAR"
 	if text = bytes.TrimSpace(text); !bytes.EqualFold(text[max(0, len(text)-len(last)):], []byte(last)) {
 		return nil, errors.New("not a whole iCalendar file: it does not end with " + last)
+	}
+	if bytes.ContainsRune(text, '\r') && !bytes.ContainsRune(text, '\n') {
+		return nil, errors.New("its lines end in a carriage return alone; save the file with LF or CRLF line ends")
 	}
 	calendar, err := ical.ParseCalendarWithOptions(bytes.NewReader(text),
 		ical.WithPropertyParser(parseProperty), ical.WithUnknownPropertyHandler(ical.AcceptUnknownPropertyHandler))

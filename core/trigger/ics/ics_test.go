@@ -123,6 +123,13 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestCarriageReturnsAloneAreNamedAsTheCause(t *testing.T) {
+	text := strings.NewReplacer("\r\n", "\r", "\n", "\r").Replace(file("DTSTART:20270101"))
+	if _, err := Dates(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), "carriage return") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func FuzzDates(f *testing.F) {
 	f.Add("DTSTART:20270101 DURATION:P2W RRULE:FREQ=MONTHLY;BYDAY=-1FR;BYSETPOS=1;COUNT=9 EXDATE:20270129")
 	f.Add("UID:a RECURRENCE-ID:20270108 DTSTART:20270109 DTEND:20270111 RDATE:20280101")

@@ -25,8 +25,6 @@ type Pruner struct {
 	limits         Limits
 	reader, writer *sql.DB
 	wake           chan struct{}
-	stop           context.CancelFunc
-	done           sync.WaitGroup
 
 	mu       sync.Mutex
 	written  tally     // since the last survey began
@@ -36,28 +34,23 @@ type Pruner struct {
 
 type tally struct{ rows, runBytes, outputBytes int64 }
 
-// StartPruner starts a pruner that surveys through reader and deletes through writer.
-func StartPruner(reader, writer *sql.DB, limits Limits) *Pruner {
-	ctx, stop := context.WithCancel(context.Background())
-	p := &Pruner{limits: limits, reader: reader, writer: writer, wake: make(chan struct{}, 1), stop: stop}
-	p.done.Go(func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-p.wake:
-				// What fails here fails commits too, which report it. The next pass makes up for this one.
-				_ = p.prune(ctx)
-			}
-		}
-	})
-	return p
+// NewPruner returns a pruner that surveys through reader and deletes through writer.
+func NewPruner(reader, writer *sql.DB, limits Limits) *Pruner {
+	return &Pruner{limits: limits, reader: reader, writer: writer, wake: make(chan struct{}, 1)}
 }
 
-// Stop ends the pruner and waits for it.
-func (p *Pruner) Stop() {
-	p.stop()
-	p.done.Wait()
+// Run prunes until ctx is done. It tells of each pass that fails, which the next makes up for.
+func (p *Pruner) Run(ctx context.Context, failed func(error)) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-p.wake:
+			if err := p.prune(ctx); err != nil && ctx.Err() == nil {
+				failed(err)
+			}
+		}
+	}
 }
 
 // Wrote tells the pruner of a commit.

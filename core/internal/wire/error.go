@@ -1,4 +1,4 @@
-package remote
+package wire
 
 import (
 	"bytes"
@@ -9,6 +9,9 @@ import (
 
 	"github.com/belfry-scheduler/belfry/core"
 )
+
+// ErrReadOnly refuses a change on a connection that may only read.
+var ErrReadOnly = errors.New("this connection is read-only, so nothing was changed")
 
 // sentinels are the errors that keep their identity, by their names on the wire.
 var sentinels = map[string]error{
@@ -48,17 +51,16 @@ func Refusal(err error) (response []byte) {
 			carried.Wraps = append(carried.Wraps, name)
 		}
 	}
-	response, _ = json.Marshal(reply[none]{Error: carried}) // strings always marshal
+	response, _ = json.Marshal(reply[None]{Error: carried}) // strings always marshal
 	return response
 }
 
-// Refused returns the error that a response carries, or nil, without reading a
-// result. It lets a transport take a call elsewhere after [core.ErrStopped].
+// Refused returns the error that a response carries, or nil, without reading a result.
 func Refused(response []byte) error {
 	if !bytes.HasPrefix(response, []byte(`{"error":{`)) {
 		return nil
 	}
-	var r reply[none]
+	var r reply[None]
 	if err := json.Unmarshal(response, &r); err != nil {
 		return err
 	}
