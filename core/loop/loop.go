@@ -159,6 +159,10 @@ func (l *Loop) step() (wake trigger.Instant, stopped bool) {
 	} else if due := l.fire(now); due != 0 {
 		wake = min(wake, due)
 	}
+	// A full pool is about to free a worker, or else there is no hurry.
+	if wake > now && !l.poolFull && l.store.File() {
+		wake = now
+	}
 	l.meter.noteBusy(l.store.Busy(), now)
 	if l.wakeAt = wake; wake <= now {
 		wake = 0

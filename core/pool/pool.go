@@ -121,8 +121,10 @@ func (p *Pool) work(w *worker, first *task) {
 	if first != nil {
 		p.await(first)
 	}
+	var ended trigger.Instant
 	for t := p.take(w, first == nil); t != nil; t = p.take(w, false) {
-		p.run(t)
+		p.run(t, ended)
+		ended = w.result.Finished
 	}
 }
 

@@ -19,11 +19,14 @@ const maxReason = 1024
 
 var errExited = errors.New("the function called runtime.Goexit")
 
-// run is the shell around one run.
-func (p *Pool) run(t *task) {
+// run is the shell around one run. If the worker has only just read the clock, at
+// the end of its last run, ended is that time.
+func (p *Pool) run(t *task, ended trigger.Instant) {
 	result := &t.worker.result
 	fire := result.Fire
-	result.Started = p.now()
+	if result.Started = max(ended, fire.Fired); ended == 0 || len(p.allHooks()) > 0 {
+		result.Started = p.now()
+	}
 	hooks := p.hooksFor(fire.Job, fire.Trigger)
 	outcome, err := job.Failed, errExited
 	defer func() {

@@ -106,6 +106,7 @@ func (s *Store) unacquire(e *entry) {
 // be acquired, in order, until it returns false. It parks those in the way; if
 // there are too many it stops early, and returns how far it came.
 func (s *Store) scan(now, limit trigger.Instant, take func(*entry) bool) (stop trigger.Instant) {
+	s.fileDueBy(limit)
 	for range maxParked {
 		e := s.walk(now, min(limit, lastTime), take)
 		if e == nil {

@@ -10,6 +10,9 @@ import (
 // triggers that are yet to come due it has those before until, or the first
 // most if that is fewer; reach is the time up to which it then lacks none.
 func (s *Store) Fork(now, until trigger.Instant, most int, breathe Breathe) (fork *Store, reach trigger.Instant, err error) {
+	if err := s.fileAll(breathe); err != nil {
+		return nil, 0, err
+	}
 	fork, reach = New(new(event.Bus)), until
 	for _, g := range s.groups {
 		for _, pause := range [...]*Pause{g.pause, g.jobPause} {

@@ -33,6 +33,7 @@ func (r *rig) check(ok bool, format string, args ...any) {
 
 func (r *rig) checkInvariants() {
 	r.t.Helper()
+	r.fileDueBy(lastTime)
 	var want []*entry
 	rows := 0
 	for e := range r.entries() {
@@ -274,8 +275,10 @@ func TestInvariantsHoldUnderRandomOperations(t *testing.T) {
 		m := &machine{rig: newRig(t)}
 		complete := map[*entry]bool{}
 		actions := m.actions()
-		actions[""] = func(*rapid.T) {
-			m.checkInvariants()
+		actions[""] = func(t *rapid.T) {
+			if len(m.tray.entries) == 0 || rapid.Bool().Draw(t, "file") { // checking empties the tray
+				m.checkInvariants()
+			}
 			for e := range m.entries() {
 				m.check(!complete[e] || e.status == completed, "trigger %s was complete and is %s", e.key, m.state(e))
 				complete[e] = e.status == completed

@@ -80,7 +80,7 @@ func (s *Store) focus(group, filter string, now trigger.Instant, breathe Breathe
 func (s *Store) build(l *lens, breathe Breathe) error {
 	pace := pacer{breathe: breathe}
 	for e := range s.candidates(l) {
-		if e.place != unlinked && l.matches(e) {
+		if e.place > inTray && l.matches(e) {
 			l.tree.Load(e.item())
 		}
 		if err := pace.step(); err != nil {

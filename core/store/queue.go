@@ -31,6 +31,7 @@ type place uint8
 
 const (
 	unlinked place = iota
+	inTray         // not in the tree yet
 	queued         // by due time
 	backlog        // waits for its job's turn; by job
 	unplaced       // no node can take it now; by what it needs of a node
@@ -154,6 +155,10 @@ func (s *Store) link(e *entry, p place) {
 }
 
 func (s *Store) unlink(e *entry) {
+	if e.place == inTray {
+		e.place = unlinked
+		return
+	}
 	s.unacquire(e)
 	if first, _ := s.queue.tree.Min(); first.entry == e {
 		s.queue.tree.PopMin()
@@ -181,7 +186,7 @@ func (s *Store) alter(e *entry, change func()) {
 	s.unlink(e)
 	change()
 	e.due = s.series(e).Due(e.cursor)
-	s.link(e, s.home(e))
+	s.putInTray(e)
 	s.promote(e.job)
 	s.outbox.progressChanged(e.key)
 }

@@ -120,6 +120,7 @@ func (r *rig) rows(q Query) []Row {
 // waiting returns the queue as the model has it: the waiting triggers that have
 // a next fire time, in order. Those behind another of their job are parked.
 func (s *Store) waiting() (queue []*entry) {
+	s.fileDueBy(lastTime)
 	s.queue.tree.Scan(func(it item) bool {
 		if e := it.entry; (e.place == queued || e.place == backlog) && s.state(e) == trigger.Waiting {
 			queue = append(queue, e)

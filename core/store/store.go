@@ -30,6 +30,7 @@ type Store struct {
 	spareSteps   [1]triggerStep // so that planning the commonest change allocates nothing
 
 	queue  queue
+	tray   tray
 	batch  batch
 	lenses []*lens
 

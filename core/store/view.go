@@ -32,6 +32,9 @@ func (s *Store) Rows(q Query, now trigger.Instant, breathe Breathe) (rows []Row,
 	if err != nil {
 		return nil, 0, 0, err
 	}
+	if err := s.fileAll(breathe); err != nil {
+		return nil, 0, 0, err
+	}
 	if e := s.rowOf(q.Follow.Canonical()); e != nil {
 		if it, shown := t.Get(e.item()); shown {
 			q.Offset = rank(t, func(other item) bool { return before(other, it) }) - q.FollowAt
@@ -194,6 +197,7 @@ type Figures struct {
 // triggers that are paused or blocked.
 func (s *Store) Figures(now trigger.Instant) Figures {
 	due := 0
+	s.fileDueBy(now)
 	if head, ok := s.queue.tree.Min(); ok && head.at <= now {
 		due = s.countDue(now)
 	}
