@@ -1,8 +1,8 @@
 // Package httpjob makes HTTP requests as jobs.
 //
-// Any status but 2xx is a failure. Only so much of a response is read. The
-// request's secrets appear in no error and no output, even if the server
-// repeats them, and its headers follow no redirect to another origin.
+// A request is sent once, and any status but 2xx is a failure. Only so much of a
+// response is read. The request's secrets appear in no error and no output, even
+// if the server repeats them, and its headers follow no redirect to another origin.
 package httpjob
 
 import (
@@ -26,7 +26,16 @@ const (
 	maxRedirects = 10
 )
 
-var client = &http.Client{CheckRedirect: checkRedirect}
+// client gives each request a connection of its own. On one that it has used
+// before, net/http sends a GET again if no answer comes, which would run a job twice.
+var client = &http.Client{
+	CheckRedirect: checkRedirect,
+	Transport: func() http.RoundTripper {
+		transport := http.DefaultTransport.(*http.Transport).Clone()
+		transport.DisableKeepAlives = true
+		return transport
+	}(),
+}
 
 // Run is the [job.Func] for jobs that have a [job.Request].
 func Run(ctx context.Context, x job.Execution) error {

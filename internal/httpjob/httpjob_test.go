@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/belfry-scheduler/belfry/core/job"
@@ -158,5 +159,19 @@ func TestHeadersStayWithTheirOrigin(t *testing.T) {
 		if got := <-seen; got != want {
 			t.Errorf("hop %d got %q, want %q", i, got, want)
 		}
+	}
+}
+
+func TestAnUnansweredRequestIsNotRepeated(t *testing.T) {
+	var starts atomic.Int32
+	address := serve(t, func(_ http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/crash" {
+			starts.Add(1)
+			panic(http.ErrAbortHandler)
+		}
+	})
+	do(t, job.Request{URL: address})
+	if _, failure := do(t, job.Request{URL: address + "/crash"}); failure == "" || starts.Load() != 1 {
+		t.Errorf("it started %d times, and failed with %q", starts.Load(), failure)
 	}
 }
