@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"strconv"
 	"testing"
 	"time"
 
@@ -139,26 +140,29 @@ func TestAdoptLeavesStrangersAlone(t *testing.T) {
 	}
 }
 
-// TestSurvivorCanStillWrite runs itself as a scheduler, and kills that.
+// TestSurvivorCanStillWrite runs itself as a scheduler, which dies as soon as a
+// command has started, on a new pipe or on a used one.
 func TestSurvivorCanStillWrite(t *testing.T) {
 	t.Parallel()
 	const role = "TEST_SCHEDULER_IN"
 	if dir := os.Getenv(role); dir != "" {
-		line := "sleep 1; echo >started; " + untilReleased + "; head -c 3000000 /dev/zero && echo >finished"
-		mustRun(t, job.Command{Dir: dir, Line: line})
+		earlier, _ := strconv.Atoi(os.Getenv("TEST_EARLIER_RUNS"))
+		for range earlier {
+			mustRun(t, job.Command{Line: "true"})
+		}
+		mustRun(t, job.Command{Dir: dir, Line: "kill -9 $PPID; " + untilReleased + "; head -c 3000000 /dev/zero && echo >finished"})
 		return
 	}
-	dir := t.TempDir()
-	scheduler := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
-	scheduler.Env = append(os.Environ(), role+"="+dir)
-	if err := scheduler.Start(); err != nil {
-		t.Fatal(err)
+	for _, earlier := range []string{"0", "3"} {
+		dir := t.TempDir()
+		scheduler := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+		scheduler.Env = append(os.Environ(), role+"="+dir, "TEST_EARLIER_RUNS="+earlier)
+		if err := scheduler.Run(); err == nil {
+			t.Fatal("the scheduler was not killed")
+		}
+		release(t, dir)
+		awaitFile(t, dir, "finished")
 	}
-	awaitFile(t, dir, "started")
-	_ = scheduler.Process.Kill()
-	_ = scheduler.Wait()
-	release(t, dir)
-	awaitFile(t, dir, "finished")
 }
 
 func TestProgramNameCannotPassForProcessFields(t *testing.T) {

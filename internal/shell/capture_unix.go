@@ -5,7 +5,6 @@ package shell
 import (
 	"errors"
 	"io"
-	"os"
 	"os/exec"
 	"sync"
 	"time"
@@ -17,37 +16,24 @@ import (
 // have left unread when it exits.
 const maxPipeSize = 1 << 20
 
-// keeperScript waits for its stdin to close, and then reads descriptor 3 to the end.
-const keeperScript = "read _; exec cat <&3"
-
 var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
 // A capture copies a command's stdout and stderr, which share one pipe.
-//
-// Writing to a pipe that has no reader kills the writer. So a command that
-// lasts, or leaves something in the background, gets a keeper: a small process
-// that holds the pipe too, and drains it once the scheduler lets go or dies.
 type capture struct {
-	pipe   *os.File
+	pipe   *pipe
 	output io.Writer
 	ended  chan bool // whether the copy reached the end of the pipe
-
-	keeper   *exec.Cmd
-	lifeline io.Closer // the keeper's stdin
 }
 
 func startCaptured(cmd *exec.Cmd, who *account, output io.Writer) (*capture, error) {
-	r, w, err := os.Pipe()
+	r, w, err := openPipe(who)
 	if err != nil {
 		return nil, err
 	}
 	defer w.Close()
-	if who.switched {
-		_ = w.Chown(int(who.uid), int(who.gid)) // lets it open /dev/stderr, where pipes have owners
-	}
 	cmd.Stdout, cmd.Stderr = w, w
 	if err := cmd.Start(); err != nil {
-		r.Close()
+		r.close()
 		return nil, err
 	}
 	c := &capture{pipe: r, output: output, ended: make(chan bool, 1)}
@@ -77,7 +63,7 @@ func (c *capture) copy() (ended bool) {
 }
 
 // copyReady copies up to one pipeful without waiting. It asks before each read
-// because the pipe is in blocking mode once it is shared with a keeper.
+// because the pipe is in blocking mode, for its keeper.
 func (c *capture) copyReady(fd int, buffer []byte) (more, ended bool) {
 	for left := maxPipeSize; left > 0; {
 		if !readable(fd) {
@@ -104,34 +90,8 @@ func readable(fd int) bool {
 	}
 }
 
-// protect starts the keeper, if there is none yet. The run does not depend on
-// it, so a system that cannot start one goes without.
-func (c *capture) protect() {
-	if c.keeper != nil {
-		return
-	}
-	c.keeper = &exec.Cmd{
-		Path:        defaultShell,
-		Args:        []string{"sh", "-c", keeperScript, "belfry-output-keeper"},
-		Env:         []string{"PATH=" + cronPath + ":" + os.Getenv("PATH")},
-		Dir:         "/",
-		ExtraFiles:  []*os.File{c.pipe},
-		SysProcAttr: isolated(&account{}),
-	}
-	if lifeline, err := c.keeper.StdinPipe(); err == nil && c.keeper.Start() == nil {
-		c.lifeline = lifeline
-	}
-}
-
-// finish takes the last of the output, and leaves the pipe to the keeper.
+// finish takes the last of the output, and lets go of the pipe.
 func (c *capture) finish() {
 	_ = c.pipe.SetReadDeadline(time.Now().Add(linger)) // cannot fail on an open pipe
-	if ended := <-c.ended; !ended {
-		c.protect()
-	}
-	c.pipe.Close()
-	if c.lifeline != nil {
-		c.lifeline.Close()
-		go func() { _ = reap(c.keeper) }()
-	}
+	c.pipe.release(<-c.ended)
 }

@@ -16,7 +16,7 @@ const (
 	// linger is how long output is awaited after a command's exit, if something
 	// still holds its pipe: the last words of a tee, say.
 	linger = 100 * time.Millisecond
-	// A command is looked after from firstLook on, at intervals that grow to
+	// A command's memory is looked at from firstLook on, at intervals that grow to
 	// slowestLook. Those that end sooner cost nothing extra.
 	firstLook   = 50 * time.Millisecond
 	slowestLook = time.Second
@@ -104,12 +104,10 @@ func (p *process) watch(ctx context.Context, exited <-chan struct{}) (peak int64
 		case <-exited:
 			return peak, nil
 		case <-ctx.Done():
-			p.capture.protect()
 			peak = max(peak, peakSoFar(pid))
 			(&session{id: pid}).stop((*session).terminate)
 			return peak, context.Cause(ctx)
 		case <-time.After(interval):
-			p.capture.protect()
 			peak = max(peak, peakSoFar(pid))
 		}
 	}

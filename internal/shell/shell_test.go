@@ -155,7 +155,7 @@ func TestNoisyBackgroundProcessDoesNotHoldTheRun(t *testing.T) {
 	awaitProcess(t, dir, "yes")
 }
 
-func TestOutputIsLiveAlsoAfterTheKeeperStarts(t *testing.T) {
+func TestOutputIsLive(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	x, rec := execution(job.Command{Dir: dir, Line: "echo a; sleep 0.3; echo b; " + untilReleased + "; echo c; sleep 1 &"})
@@ -254,11 +254,24 @@ func TestRunsLeaveNothingBehind(t *testing.T) {
 		return len(files) + len(children)
 	}
 	mustRun(t, job.Command{Line: "true"})
+	time.Sleep(spareTime + spareTime/2)
 	before := held()
 	for _, c := range []job.Command{{Line: "sleep 0.1"}, {Line: "sleep 0.2 &"}, {Line: "cat", Stdin: "x"}, {Args: []string{"/no/tool"}, Stdin: "x"}} {
 		_, _ = run(t, c)
 	}
 	eventually(t, "descriptors and children are gone", func() bool { return held() <= before })
+}
+
+func TestAPipeInUseIsNotHandedOn(t *testing.T) {
+	dir := t.TempDir()
+	mustRun(t, job.Command{Dir: dir, Line: `yes stray & echo $! >yes`})
+	awaitProcess(t, dir, "yes")
+	for i := range 20 {
+		want := strconv.Itoa(i)
+		if got := mustRun(t, job.Command{Args: []string{"printf", want}}).text(); got != want {
+			t.Fatalf("got %.20q, want %q", got, want)
+		}
+	}
 }
 
 func BenchmarkStart(b *testing.B) {

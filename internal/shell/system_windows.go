@@ -41,8 +41,7 @@ func startCaptured(cmd *exec.Cmd, _ *account, output io.Writer) (*capture, error
 	return &capture{}, cmd.Start()
 }
 
-func (*capture) protect() {}
-func (*capture) finish()  {}
+func (*capture) finish() {}
 
 func (s *session) terminate() { s.kill() }
 
