@@ -3,10 +3,13 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -202,7 +205,7 @@ run = "true"
 
 // A command that ignores SIGTERM is gone before another node runs its job.
 func TestClusterGuard(t *testing.T) {
-	for name, signal := range map[string]syscall.Signal{"Dead": syscall.SIGKILL, "Frozen": syscall.SIGSTOP} {
+	for name, signal := range map[string]syscall.Signal{"Dead": syscall.SIGKILL, "Frozen": syscall.SIGSTOP, "SecondGuard": syscall.SIGKILL} {
 		t.Run(name, func(t *testing.T) {
 			c := newClusterBox(t)
 			jobs := c.write("jobs.toml", `[[job]]
@@ -218,6 +221,9 @@ if [ "$before" = "$(cat beats)" ]; then echo alone; else echo overlap; fi > verd
 			c.must("run", "stubborn")
 			eventually(t, "it runs", func() bool { return c.read("beats") != "" })
 			c.start("heir", "-f", jobs)
+			if name == "SecondGuard" {
+				replaceGuard(t, victim)
+			}
 			victim.signal(signal)
 			began := time.Now()
 			eventually(t, "it is recovered", func() bool { return c.read("verdict") != "" })
@@ -227,4 +233,20 @@ if [ "$before" = "$(cat beats)" ]; then echo alone; else echo overlap; fi > verd
 			}
 		})
 	}
+}
+
+// replaceGuard kills a node's guard, and waits until it has another.
+func replaceGuard(t *testing.T, node *daemon) {
+	out, err := exec.Command("pgrep", "-P", strconv.Itoa(node.cmd.Process.Pid), "-f", " guard$").Output()
+	if errors.Is(err, exec.ErrNotFound) {
+		t.Skip(err)
+	}
+	pid, err := strconv.Atoi(strings.TrimSpace(string(out)))
+	if err == nil {
+		err = syscall.Kill(pid, syscall.SIGKILL)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	node.awaitLog("guard has been replaced")
 }

@@ -58,6 +58,21 @@ func (m *member) Shutdown(ctx context.Context) error {
 	return m.Node.Shutdown(ctx)
 }
 
+// Busy returns how many runs are going in this process. It asks no other node.
+func (h *Host) Busy(ctx context.Context) int {
+	if m, ok := h.Scheduler.(*member); ok {
+		return m.Busy()
+	}
+	snapshot, _ := h.Snapshot(ctx, core.View{}) // a status alone cannot fail
+	return snapshot.Status.Busy
+}
+
+// Leads reports whether this process decides what fires, as one outside a cluster always does.
+func (h *Host) Leads() bool {
+	m, ok := h.Scheduler.(*member)
+	return !ok || m.Leads()
+}
+
 // fileTarget returns what a scheduler's job files are loaded into.
 func fileTarget(s Scheduler) Target {
 	if m, ok := s.(*member); ok {

@@ -9,22 +9,13 @@ import (
 	"os"
 	"os/exec"
 	"sync"
-	"time"
 
 	"github.com/belfry-scheduler/belfry/core/cluster"
 	"github.com/belfry-scheduler/belfry/core/job"
-	"github.com/belfry-scheduler/belfry/internal/shell"
 )
 
 // GuardCommand is the argument with which the program is to call [Guard].
 const GuardCommand = "guard"
-
-const (
-	// killLead is how long before a lease ends its commands are killed outright.
-	killLead = time.Second
-	// orphanGrace is how long a dead node's commands have to end by themselves.
-	orphanGrace = time.Second
-)
 
 // A briefing is what a node tells its guard. One field is set.
 type briefing struct {
@@ -34,53 +25,99 @@ type briefing struct {
 	Ended job.RunID     `json:",omitzero"`
 }
 
-// A guard is a node's end of the pipe to its [Guard].
+// A guard is a node's end of the pipe to its [Guard]. It replaces one that has gone.
 type guard struct {
-	cmd    *exec.Cmd
-	pipe   io.WriteCloser
+	state  State
 	logger *slog.Logger
 
-	mu     sync.Mutex
-	closed bool
+	mu       sync.Mutex
+	cmd      *exec.Cmd // nil while there is no process
+	pipe     io.WriteCloser
+	lease    cluster.Lease
+	runs     map[job.RunID]job.Run
+	released bool
 }
 
 func startGuard(state State, logger *slog.Logger) (*guard, error) {
-	program, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	g := &guard{cmd: exec.Command(program, GuardCommand), logger: logger}
-	detach(g.cmd)
-	if g.pipe, err = g.cmd.StdinPipe(); err == nil {
-		err = g.cmd.Start()
-	}
-	if err != nil {
+	g := &guard{state: state, logger: logger, runs: map[job.RunID]job.Run{}}
+	if err := g.start(); err != nil {
 		return nil, fmt.Errorf("start the node's guard: %w", err)
 	}
-	g.tell(briefing{State: state})
 	return g, nil
 }
 
-func (g *guard) tell(b briefing) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.closed {
+// start starts a process, and tells it all that there is to know.
+func (g *guard) start() (err error) {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(program, GuardCommand)
+	detach(cmd)
+	if g.pipe, err = cmd.StdinPipe(); err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	g.cmd = cmd
+	g.send(briefing{State: g.state})
+	g.send(briefing{Lease: g.lease})
+	for _, run := range g.runs {
+		g.send(briefing{Run: run})
+	}
+	return nil
+}
+
+// send needs the lock.
+func (g *guard) send(b briefing) {
+	if g.cmd == nil {
 		return
 	}
 	if err := json.NewEncoder(g.pipe).Encode(b); err != nil {
-		g.closed = true
-		g.logger.Error("the node's guard has gone: until the node is restarted, its commands would outlive its death", "error", err)
+		g.logger.Warn("the node's guard has gone", "error", err)
+		g.wait()
 	}
 }
 
-func (g *guard) renewed(l cluster.Lease) { g.tell(briefing{Lease: l}) }
+// wait lets the process finish.
+func (g *guard) wait() {
+	if g.cmd != nil {
+		g.pipe.Close()
+		_ = g.cmd.Wait() // at worst the lease runs its full time
+		g.cmd = nil
+	}
+}
+
+func (g *guard) renewed(l cluster.Lease) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.lease = l
+	if g.send(briefing{Lease: l}); g.cmd == nil && !g.released && g.start() == nil { // or at the next renewal
+		g.logger.Info("the node's guard has been replaced")
+	}
+}
+
+func (g *guard) began(run job.Run) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.runs[run.ID] = run
+	g.send(briefing{Run: run})
+}
+
+func (g *guard) ended(id job.RunID) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	delete(g.runs, id)
+	g.send(briefing{Ended: id})
+}
 
 // watch has the guard know of each command that run starts.
 func (g *guard) watch(run job.Func) job.Func {
 	return func(ctx context.Context, x job.Execution) error {
 		w := watchedRun{x.Recorder, g, job.Run{ID: x.ID, Job: x.Job.Key, Scheduled: x.Scheduled}}
-		g.tell(briefing{Run: w.run})
-		defer g.tell(briefing{Ended: x.ID})
+		g.began(w.run)
+		defer g.ended(x.ID)
 		x.Recorder = w
 		return run(ctx, x)
 	}
@@ -94,7 +131,7 @@ type watchedRun struct {
 
 func (w watchedRun) Spawned(process string) {
 	w.run.Process = process
-	w.guard.tell(briefing{Run: w.run})
+	w.guard.began(w.run)
 	w.Recorder.Spawned(process)
 }
 
@@ -102,92 +139,6 @@ func (w watchedRun) Spawned(process string) {
 func (g *guard) release() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.closed = true
-	g.pipe.Close()
-	_ = g.cmd.Wait() // at worst the lease runs its full time
-}
-
-// Guard is a process beside a cluster's node, which sees to it that the node's
-// commands do not outlast its lease. The node cannot, when it is frozen or dead.
-// Once a node is dead and its commands are gone, Guard ends the lease, so that
-// their jobs need not wait.
-func Guard(ctx context.Context, node io.Reader) error {
-	in := json.NewDecoder(node)
-	var first briefing
-	if err := in.Decode(&first); err != nil {
-		return err
-	}
-	w := &ward{
-		runner: shell.New(shell.Options{State: first.State.identity(), Logger: slog.New(slog.DiscardHandler)}),
-		runs:   map[job.RunID]wardRun{},
-	}
-	for b := (briefing{}); in.Decode(&b) == nil; b = (briefing{}) {
-		w.note(b)
-	}
-	w.stopAll(ctx)
-	if w.lease == nil {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, cluster.StopTime)
-	defer cancel()
-	client, err := cluster.Connect(ctx, string(first.State), cluster.ClientOptions{})
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	return client.EndLease(ctx, w.lease.id)
-}
-
-// A ward is the commands that a [Guard] answers for.
-type ward struct {
-	runner *shell.Runner
-	lease  *wardLease // the latest
-	runs   map[job.RunID]wardRun
-}
-
-type wardLease struct {
-	id     int64
-	ending context.Context // done when its commands are to be killed
-	timer  *time.Timer
-}
-
-type wardRun struct {
-	job.Run
-	lease *wardLease
-	spare func() bool
-}
-
-func (w *ward) note(b briefing) {
-	if b.Lease.ID != 0 {
-		left := time.Until(b.Lease.Until) - killLead
-		if w.lease == nil || w.lease.id != b.Lease.ID {
-			ending, end := context.WithCancel(context.Background())
-			w.lease = &wardLease{b.Lease.ID, ending, time.AfterFunc(left, end)}
-		}
-		w.lease.timer.Reset(left)
-		return
-	}
-	id := max(b.Run.ID, b.Ended)
-	run, known := w.runs[id]
-	if delete(w.runs, id); known {
-		run.spare()
-	} else {
-		run.lease = w.lease
-	}
-	if b.Ended == 0 && run.lease != nil {
-		w.runs[id] = wardRun{b.Run, run.lease, context.AfterFunc(run.lease.ending, func() { w.runner.Kill(b.Run) })}
-	}
-}
-
-func (w *ward) stopAll(ctx context.Context) {
-	now, stop := context.WithCancel(ctx)
-	stop()
-	var commands sync.WaitGroup
-	for _, run := range w.runs {
-		commands.Go(func() {
-			defer time.AfterFunc(orphanGrace, func() { w.runner.Kill(run.Run) }).Stop()
-			w.runner.Adopt(now, run.Run)
-		})
-	}
-	commands.Wait()
+	g.released = true
+	g.wait()
 }

@@ -2,9 +2,9 @@ package telemetry
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -30,15 +30,10 @@ type jobHealth struct {
 
 // A jobCollector keeps the health of the first maxJobs jobs that it hears of.
 type jobCollector struct {
-	viewer   core.Viewer
-	recalled atomic.Bool
+	scheduler Scheduler
 
 	mu   sync.Mutex
 	jobs map[job.Key]jobHealth
-}
-
-func newJobCollector(v core.Viewer) *jobCollector {
-	return &jobCollector{viewer: v, jobs: map[job.Key]jobHealth{}}
 }
 
 func (c *jobCollector) update(key job.Key, change func(*jobHealth)) {
@@ -51,7 +46,7 @@ func (c *jobCollector) update(key job.Key, change func(*jobHealth)) {
 }
 
 func (c *jobCollector) finished(run *job.Run) {
-	if run.Outcome == job.Vetoed {
+	if !started(run.Outcome) {
 		return
 	}
 	c.update(run.Job, func(h *jobHealth) {
@@ -68,31 +63,37 @@ func (c *jobCollector) forget(key job.Key) {
 	delete(c.jobs, key)
 }
 
-// recall fills in what happened before this process started, so that a restart
-// does not silence a rule about a job's last success.
-func (c *jobCollector) recall() error {
-	ctx, cancel := context.WithTimeout(context.Background(), askTimeout)
-	defer cancel()
-	snapshot, err := c.viewer.Snapshot(ctx, core.View{Rows: core.Window{Limit: maxJobs}})
-	if err != nil {
-		return err
-	}
+// recall fills in what no event has told of: the jobs that have yet to run, and
+// the runs of an earlier process or another leader. It returns the jobs that it saw.
+func (c *jobCollector) recall(ctx context.Context) (listed map[job.Key]bool) {
+	listed = map[job.Key]bool{}
+	snapshot, _ := c.scheduler.Snapshot(ctx, core.View{Rows: core.Window{Limit: maxJobs}}) // belfry_healthy tells of a failure
 	for _, row := range snapshot.Rows.Items {
-		detail, err := c.viewer.Detail(ctx, row.Trigger)
+		detail, err := c.scheduler.Detail(ctx, row.Trigger)
 		if err != nil {
 			continue // removed meanwhile
 		}
+		listed[row.Job] = true
 		c.update(row.Job, func(h *jobHealth) {
 			if detail.LastSuccess.After(h.lastSuccess) {
 				h.lastSuccess = detail.LastSuccess
 			}
-			if n := len(row.Recent); n > 0 && h.last.Outcome == "" {
-				h.last = row.Recent[n-1]
+			for _, mark := range row.Recent {
+				if started(mark.Outcome) {
+					h.last = mark
+				}
 			}
 		})
 	}
-	return ctx.Err()
+	return listed
 }
+
+func (c *jobCollector) isGone(ctx context.Context, key job.Key) bool {
+	_, err := c.scheduler.Detail(ctx, key)
+	return errors.Is(err, core.ErrNotFound)
+}
+
+func started(o job.Outcome) bool { return o == job.OK || o.Bad() }
 
 func (*jobCollector) Describe(descs chan<- *prometheus.Desc) {
 	descs <- lastSuccessDesc
@@ -101,13 +102,23 @@ func (*jobCollector) Describe(descs chan<- *prometheus.Desc) {
 }
 
 func (c *jobCollector) Collect(metrics chan<- prometheus.Metric) {
-	if !c.recalled.Load() && c.recall() == nil {
-		c.recalled.Store(true)
+	if !c.scheduler.Leads() { // it hears of no runs, so its series would go stale
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		clear(c.jobs)
+		return
 	}
+	ctx, cancel := context.WithTimeout(context.Background(), askTimeout)
+	defer cancel()
+	listed := c.recall(ctx)
 	c.mu.Lock()
 	jobs := maps.Clone(c.jobs)
 	c.mu.Unlock()
 	for key, health := range jobs {
+		if !listed[key] && c.isGone(ctx, key) { // a run may end after its job's removal
+			c.forget(key)
+			continue
+		}
 		gauge := func(desc *prometheus.Desc, value float64) {
 			metrics <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, key.String())
 		}

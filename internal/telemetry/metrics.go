@@ -16,6 +16,13 @@ import (
 // askTimeout is how long a scrape or a health check waits for the scheduler.
 const askTimeout = 5 * time.Second
 
+// A Scheduler is what [Metrics] watch.
+type Scheduler interface {
+	core.Viewer
+	// Leads is false on a cluster's node while another has the events.
+	Leads() bool
+}
+
 // Metrics counts a scheduler's events and serves them, with its status.
 type Metrics struct {
 	viewer   core.Viewer
@@ -28,10 +35,10 @@ type Metrics struct {
 	jobs     *jobCollector
 }
 
-// NewMetrics returns the metrics of the scheduler that v shows.
-func NewMetrics(v core.Viewer) *Metrics {
+// NewMetrics returns the metrics of s.
+func NewMetrics(s Scheduler) *Metrics {
 	m := &Metrics{
-		viewer:   v,
+		viewer:   s,
 		registry: prometheus.NewRegistry(),
 		runs: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "belfry_runs_total", Help: "Runs that ended, by outcome.",
@@ -47,14 +54,14 @@ func NewMetrics(v core.Viewer) *Metrics {
 			Name: "belfry_run_lateness_seconds", Help: "How long after they were due runs started.",
 			Buckets: []float64{0.001, 0.01, 0.1, 1, 5, 60, 600},
 		}),
-		jobs: newJobCollector(v),
+		jobs: &jobCollector{scheduler: s, jobs: map[job.Key]jobHealth{}},
 	}
 	// A series that first appears at 1 shows no increase.
 	for _, outcome := range []job.Outcome{job.OK, job.Failed, job.TimedOut, job.Killed, job.Vetoed, job.Interrupted} {
 		m.runs.WithLabelValues(string(outcome))
 	}
 	m.registry.MustRegister(
-		m.runs, m.missed, m.duration, m.lateness, m.jobs, statusCollector{v},
+		m.runs, m.missed, m.duration, m.lateness, m.jobs, statusCollector{s},
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 	)
 	return m

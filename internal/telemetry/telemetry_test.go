@@ -22,16 +22,22 @@ var noon = time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC)
 // A viewer shows a fixed status, and one job that last succeeded at Unix time 1000.
 type viewer struct {
 	core.Viewer
-	status core.Status
-	err    error
+	status  core.Status
+	err     error
+	follows bool
 }
 
+func (v viewer) Leads() bool { return !v.follows }
+
 func (v viewer) Snapshot(context.Context, core.View) (core.Snapshot, error) {
-	row := core.Row{Job: "old", Trigger: "old", Recent: []core.Mark{{Outcome: job.OK}, {Outcome: job.TimedOut}}}
+	row := core.Row{Job: "old", Trigger: "old", Recent: []core.Mark{{Outcome: job.OK}, {Outcome: job.TimedOut}, {Outcome: job.Missed}}}
 	return core.Snapshot{Status: v.status, Rows: core.Page[core.Row]{Items: []core.Row{row}}}, v.err
 }
 
-func (viewer) Detail(context.Context, job.Key) (core.Detail, error) {
+func (viewer) Detail(_ context.Context, key job.Key) (core.Detail, error) {
+	if key == "gone-first" {
+		return core.Detail{}, core.ErrNotFound
+	}
 	return core.Detail{LastSuccess: time.Unix(1000, 0)}, nil
 }
 
@@ -54,16 +60,17 @@ func TestMetrics(t *testing.T) {
 		{Kind: event.Missed, Run: &job.Run{Missed: 200}},
 		finished("etl/load", job.OK), finished("etl/load", job.Failed),
 		finished("gone", job.OK), {Kind: event.JobRemoved, Job: "gone"},
+		{Kind: event.JobRemoved, Job: "gone-first"}, finished("gone-first", job.OK),
 	} {
 		m.Observe(e)
 	}
 	_, page := get(m, "/metrics")
 	for _, line := range []string{
-		`belfry_runs_total{outcome="ok"} 2`,
+		`belfry_runs_total{outcome="ok"} 3`,
 		`belfry_runs_total{outcome="failed"} 1`,
 		`belfry_runs_total{outcome="timeout"} 0`,
 		`belfry_missed_fires_total 200`,
-		`belfry_run_duration_seconds_sum 6`,
+		`belfry_run_duration_seconds_sum 8`,
 		`belfry_run_lateness_seconds_sum 0.5`,
 		`belfry_job_failing{key="etl/load"} 1`,
 		`belfry_job_last_duration_seconds{key="etl/load"} 2`,
@@ -78,6 +85,16 @@ func TestMetrics(t *testing.T) {
 	}
 	if strings.Contains(page, "DEFAULT/gone") {
 		t.Error("a removed job keeps its series")
+	}
+}
+
+func TestOnlyTheLeaderHasSeriesOfJobs(t *testing.T) {
+	v := new(viewer)
+	m := NewMetrics(v)
+	for _, v.follows = range []bool{false, true, false} {
+		if _, page := get(m, "/metrics"); strings.Contains(page, `{key="DEFAULT/old"} 1000`) == v.follows {
+			t.Errorf("with follows = %t:\n%s", v.follows, page)
+		}
 	}
 }
 
