@@ -20,7 +20,7 @@ func find(ctx context.Context, v core.Viewer, typed string) (core.Match, error) 
 	case err != nil:
 		return core.Match{}, err
 	case len(matches) == 0:
-		return core.Match{}, fmt.Errorf("job or trigger %q %w%s", typed, core.ErrNotFound, didYouMean(typed, knownKeys(ctx, v, typed)))
+		return core.Match{}, fmt.Errorf("job or trigger %q %w%s", typed, core.ErrNotFound, human.DidYouMean(typed, knownKeys(ctx, v, typed)))
 	case len(matches) > 1:
 		if m, ok := soleJob(matches); ok {
 			return m, nil
@@ -90,14 +90,6 @@ func someKeys(ctx context.Context, v core.Viewer, filter string) (keys []job.Key
 	return keys
 }
 
-func didYouMean(word string, known []string) string {
-	const shortest = 3 // below that, every name is near every other
-	if nearest := human.Suggest(word, known); nearest != "" && len(word) >= shortest {
-		return fmt.Sprintf("; did you mean %q?", nearest)
-	}
-	return ""
-}
-
 // everything is a window on the whole of a list.
 var everything = core.Window{Limit: 1 << 30}
 
@@ -115,5 +107,5 @@ func checkGroup(ctx context.Context, v core.Viewer, name string) error {
 	if err != nil || slices.Contains(names, name) {
 		return err
 	}
-	return fmt.Errorf("group %q %w%s", name, core.ErrNotFound, didYouMean(name, names))
+	return fmt.Errorf("group %q %w%s", name, core.ErrNotFound, human.DidYouMean(name, names))
 }

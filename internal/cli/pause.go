@@ -128,7 +128,7 @@ func refuseMistypedGroup(ctx context.Context, v core.Viewer, name string) error 
 	if err != nil || slices.Contains(names, name) {
 		return err
 	}
-	if hint := didYouMean(name, names); hint != "" {
+	if hint := human.DidYouMean(name, names); hint != "" {
 		return fmt.Errorf("group %q %w%s (--empty pauses it all the same)", name, core.ErrNotFound, hint)
 	}
 	return nil

@@ -41,6 +41,15 @@ func ParseTime(text string, zone *time.Location) (time.Time, error) {
 	return t, nil
 }
 
+// ParseEnd is [ParseTime] for the end of a period: a date with no time of day
+// includes that day.
+func ParseEnd(text string, zone *time.Location) (time.Time, error) {
+	if _, err := ParseDate(text); err == nil {
+		text += " 23:59:59"
+	}
+	return ParseTime(text, zone)
+}
+
 func parseTime(text string, zone *time.Location) (time.Time, error) {
 	clock, offset := "0:00", ""
 	if m := clockSuffix.FindStringSubmatch(text); m != nil {

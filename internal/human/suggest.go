@@ -1,12 +1,27 @@
 package human
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
 
-// Suggest returns the known word that word is most likely a slip for, or "" if
-// none is near. Letter case does not count.
-func Suggest(word string, known []string) string {
+// DidYouMean returns a clause to end a message with, which names the known word
+// that word is most likely a slip for, or "" if none is near.
+func DidYouMean(word string, known []string) string {
+	if meant := nearest(word, known); meant != "" {
+		return fmt.Sprintf("; did you mean %q?", meant)
+	}
+	return ""
+}
+
+// nearest forgives letter case, and an edit in every three characters up to
+// three edits. A word of one or two characters is one edit from too many others.
+func nearest(word string, known []string) string {
 	typed := []rune(strings.ToLower(word))
-	best, least := "", min(max(1, (len(typed)+1)/3), 3)+1
+	best, least := "", min((len(typed)+1)/3, 3)+1
+	if len(typed) < 3 {
+		least = 1
+	}
 	for _, candidate := range known {
 		meant := []rune(strings.ToLower(candidate))
 		if max(len(typed)-len(meant), len(meant)-len(typed)) >= least {

@@ -3,7 +3,6 @@
 package human
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -21,23 +20,6 @@ func Clean(text string) string {
 		}
 		return r
 	}, text)
-}
-
-const secretWord = `[\w-]*(?:pass|pwd|secret|token|key|sig|auth|credential)[\w-]*`
-
-var secrets = []*regexp.Regexp{
-	regexp.MustCompile(`(://[^/\s:@]*:)[^\s/]*(@)`),
-	regexp.MustCompile(`(?i)(\b` + secretWord + `=)(?:"[^"]*"|'[^']*'|[^\s&"']+)()`),
-	regexp.MustCompile(`(?i)(["'](?:cookie|` + secretWord + `): *)[^"']+()`),
-}
-
-// Redact hides the secrets that a URL or a command line visibly holds: URL
-// passwords, and the values of assignments and quoted headers with telling names.
-func Redact(text string) string {
-	for _, secret := range secrets {
-		text = secret.ReplaceAllString(text, "${1}xxxxx${2}")
-	}
-	return text
 }
 
 // Count returns a number with its noun, such as "1 job" or "3 jobs".

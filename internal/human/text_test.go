@@ -22,6 +22,12 @@ func TestRedact(t *testing.T) {
 		"http://localhost:8080/a?token=abc&n=1":  "http://localhost:8080/a?token=xxxxx&n=1",
 		`PGPASSWORD="a b" pg_dump shop`:          "PGPASSWORD=xxxxx pg_dump shop",
 		"curl -H 'Authorization: Bearer abc' up": "curl -H 'Authorization: xxxxx' up",
+		"curl -H Authorization: Bearer abc up":   "curl -H Authorization: xxxxx up",
+		"curl -fsS -u me:hunter2 up":             "curl -fsS -u me:xxxxx up",
+		"sync --api-key abc --password 'a b' up": "sync --api-key xxxxx --password xxxxx up",
+		"mysqldump -uroot -phunter2 shop":        "mysqldump -uroot -pxxxxx shop",
+		"psql --no-password -h db; mkdir -pv a":  "psql --no-password -h db; mkdir -pv a",
+		"docker run -u 1000:1000 app":            "docker run -u 1000:1000 app",
 		"tar --file=a.tar /srv":                  "tar --file=a.tar /srv",
 	} {
 		if got := Redact(text); got != want {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/trigger"
+	"github.com/belfry-scheduler/belfry/internal/human"
 	"github.com/belfry-scheduler/belfry/internal/jobfile/model"
 )
 
@@ -65,7 +66,7 @@ func (s calendarSet) missingFrom(f *File, nobodyDefines string) Problems {
 	for i := 0; i < len(f.Triggers) && len(problems) < model.MaxProblems; i++ {
 		if t := &f.Triggers[i]; t.Calendar != "" && s[t.Calendar] == nil {
 			problems = append(problems, model.Problemf(t.Source,
-				"%s calendar %q%s", nobodyDefines, t.Calendar, model.DidYouMean(t.Calendar, names)))
+				"%s calendar %q%s", nobodyDefines, t.Calendar, human.DidYouMean(t.Calendar, names)))
 		}
 	}
 	return problems

@@ -52,12 +52,3 @@ func (ps Problems) Sort() {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
 }
-
-// DidYouMean returns a clause that suggests the known word nearest to word, if
-// one is near.
-func DidYouMean(word string, known []string) string {
-	if nearest := human.Suggest(word, known); nearest != "" {
-		return fmt.Sprintf("; did you mean %q?", nearest)
-	}
-	return ""
-}

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/internal/human"
 	"github.com/belfry-scheduler/belfry/internal/jobfile/model"
 )
 
@@ -36,7 +37,7 @@ var ignored = []string{"volatility", "volatile", "job-listener-ref", "trigger-li
 
 func (r *reader) unknown(e, parent *element, known []string) {
 	if !r.Full() {
-		r.Errorf(e.line, "unknown element <%s> in <%s>%s", e.name, parent.name, model.DidYouMean(e.name, known))
+		r.Errorf(e.line, "unknown element <%s> in <%s>%s", e.name, parent.name, human.DidYouMean(e.name, known))
 	}
 }
 

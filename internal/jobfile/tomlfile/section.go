@@ -47,7 +47,7 @@ func (s section) advice(key string, known []string) string {
 	if usual, ok := usualNames[key]; ok && slices.Contains(known, usual) {
 		key = usual
 	}
-	return model.DidYouMean(key, known)
+	return human.DidYouMean(key, known)
 }
 
 // usualNames leads from the words of other schedulers to ours.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core/job"
@@ -117,12 +116,4 @@ func (s section) schedule(zone zone) trigger.Schedule {
 
 func (z zone) parseTime(text string) (time.Time, error) { return human.ParseTime(text, z.Location) }
 
-// parseEnd takes a date without a time of day to include that day.
-func (z zone) parseEnd(text string) (time.Time, error) {
-	if !strings.Contains(text, ":") {
-		if end, err := z.parseTime(text + " 23:59:59"); err == nil {
-			return end, nil
-		}
-	}
-	return z.parseTime(text)
-}
+func (z zone) parseEnd(text string) (time.Time, error) { return human.ParseEnd(text, z.Location) }
