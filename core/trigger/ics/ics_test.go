@@ -77,7 +77,7 @@ func TestRefusals(t *testing.T) {
 		"exclude nothing":                   file("DTSTART:20270101T090000Z"),
 		"not a whole iCalendar file":        strings.TrimSuffix(file("DTSTART:20270101"), "END:VCALENDAR\n"),
 		"not an iCalendar file":             "<html>\nEND:VCALENDAR",
-		"larger than 16 MiB":                strings.Repeat("x", MaxSize+1),
+		"larger than 16 MiB":                strings.Repeat("x", maxSize+1),
 	} {
 		if _, err := Dates(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
