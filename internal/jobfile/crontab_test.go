@@ -63,12 +63,12 @@ func TestAssignmentsApplyBelow(t *testing.T) {
 		"@daily first",
 		"EMPTY=", `TAG = " a "`, "B=$HOME/b # c", `'two words'='it"s'`, "SHELL=/bin/bash",
 		"0 1 * * * X=1 second",
-		"B=2", "LOGNAME=other",
+		"B=2", "LOGNAME=other", "USER=dbadmin",
 		"@daily third")
 	env := map[string]string{"EMPTY": "", "TAG": " a ", "B": "$HOME/b # c", "two words": `it"s`, "SHELL": "/bin/bash"}
 	wantSame(t, f.Jobs[0].Command.Env, nil)
 	wantSame(t, f.Jobs[1].Command.Env, env)
-	env["B"] = "2"
+	env["B"], env["USER"] = "2", "dbadmin"
 	wantSame(t, f.Jobs[2].Command.Env, env)
 	wantSame(t, []string{f.Jobs[0].Command.Shell, f.Jobs[1].Command.Shell, f.Jobs[1].Command.Line}, []string{"", "/bin/bash", "X=1 second"})
 	wantProblems(t, f.Warnings, ":9: LOGNAME has no effect")

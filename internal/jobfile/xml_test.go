@@ -68,6 +68,8 @@ func TestQuartzTiming(t *testing.T) {
 		triggerOf("simple", "<start-time>2010-02-09T12:26:30.0</start-time>"+forever): {"Jan 4 00:00:30"},
 		triggerOf("cron", later+noon):                                                 {"Jan 5 12:00:00"},
 		triggerOf("cron", noon+"<time-zone>GMT+8</time-zone>"):                        {"Jan 4 04:00:00"},
+		triggerOf("cron", noon+"<time-zone>W. Europe Standard Time</time-zone>"):      {"Jan 4 11:00:00"},
+		triggerOf("cron", noon+"<time-zone>India Standard Time</time-zone>"):          {"Jan 4 06:30:00"},
 		triggerOf("cron", noon+"<time-zone>PST</time-zone>"):                          {"Jan 4 20:00:00"},
 		triggerOf("date-interval", "<volatility>false</volatility><repeat-interval>2</repeat-interval><repeat-interval-unit>Week</repeat-interval-unit>"): {
 			"Jan 4 00:00:00", "Jan 18 00:00:00",
@@ -103,9 +105,11 @@ func TestTriggerBeforeItsJobInLatin1(t *testing.T) {
 	text := `<?xml version="1.0" encoding="ISO-8859-1"?>` + schedule(
 		"<trigger><cron><name>t\xe4glich</name><job-name>caf\xe9</job-name><cron-expression>0 0 7 * * ?</cron-expression></cron></trigger>",
 		"<job><name>caf\xe9</name><job-class>com.acme.ReportJob</job-class></job>")
-	f := parse(t, "q.xml", text, mapped)
-	wantSame(t, []job.Key{f.Jobs[0].Key, f.Triggers[0].Job, f.Triggers[0].Key}, []job.Key{"café", "café", "täglich"})
-	wantFires(t, f.Triggers[0], "Jan 4 07:00:00")
+	for _, blankLine := range []string{"", "\r\n"} {
+		f := parse(t, "q.xml", blankLine+text, mapped)
+		wantSame(t, []job.Key{f.Jobs[0].Key, f.Triggers[0].Job, f.Triggers[0].Key}, []job.Key{"café", "café", "täglich"})
+		wantFires(t, f.Triggers[0], "Jan 4 07:00:00")
+	}
 }
 
 func TestQuartzFormat1(t *testing.T) {

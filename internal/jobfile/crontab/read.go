@@ -142,11 +142,12 @@ func (r *reader) entry(number int, line string) {
 }
 
 func (r *reader) differences() {
-	var atBoot, delayed, switches, mailHeaders bool
+	var atBoot, delayed, switches, setsUser, mailHeaders bool
 	for i, j := range r.Jobs {
 		atBoot = atBoot || r.Triggers[i].Schedule == trigger.AtBoot()
 		delayed = delayed || r.Triggers[i].Jitter > 0
 		switches = switches || j.Command.User != ""
+		setsUser = setsUser || j.Command.Env["USER"] != ""
 		mailHeaders = mailHeaders || j.Command.Env["CONTENT_TYPE"] != ""
 	}
 	for _, difference := range []struct {
@@ -158,6 +159,7 @@ func (r *reader) differences() {
 		{delayed, "RANDOM_DELAY is drawn for each fire, where cron draws once each time that it starts"},
 		{r.picked, "a ~ field has been given one value, where cron picks again at each load"},
 		{switches, "belfry must run as root to run a command as another user"},
+		{setsUser, "USER reaches the command, as under Debian's cron; cronie replaces it with the user's name"},
 		{mailHeaders, "CONTENT_TYPE reaches the command, but does not change the mail"},
 	} {
 		if difference.holds {

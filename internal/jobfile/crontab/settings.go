@@ -53,7 +53,7 @@ func (r *reader) assign(line int, name, value string) {
 		return
 	}
 	switch name {
-	case "LOGNAME", "USER":
+	case "LOGNAME":
 		r.Warnf(line, "%s has no effect: cron always sets it to the user's name", name)
 		return
 	case "CRON_TZ":

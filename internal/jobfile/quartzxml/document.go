@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
 
@@ -31,10 +32,10 @@ type document struct {
 }
 
 func newDocument(data []byte) *document {
-	text := model.Text(data)
-	decoder := xml.NewDecoder(bytes.NewReader(text))
+	decoder := xml.NewDecoder(bytes.NewReader(model.Text(data)))
 	decoder.CharsetReader = func(label string, in io.Reader) (io.Reader, error) {
-		if marked := !bytes.HasPrefix(data, text[:2]); marked || strings.EqualFold(label, "utf-16") {
+		// Only a byte-order mark can stand before the declaration and not be ASCII.
+		if marked := data[0] >= utf8.RuneSelf; marked || strings.EqualFold(label, "utf-16") {
 			return in, nil // it is UTF-8 by now, whatever it says
 		}
 		return charset.NewReaderLabel(label, in)

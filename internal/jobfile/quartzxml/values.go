@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	ical "github.com/arran4/golang-ical"
+
 	"github.com/belfry-scheduler/belfry/core/trigger"
 	"github.com/belfry-scheduler/belfry/internal/human"
 )
@@ -68,4 +70,10 @@ var javaZones = map[string]string{
 	"NST": "Pacific/Auckland", "IST": "Asia/Kolkata", "JST": "Asia/Tokyo", "PST": "America/Los_Angeles",
 }
 
-func loadZone(id string) (*time.Location, error) { return trigger.LoadZone(cmp.Or(javaZones[id], id)) }
+// loadZone also takes the names that Windows gives its zones, as Quartz.NET does.
+func loadZone(id string) (*time.Location, error) {
+	if zone := ical.WindowsTimezoneToIANA(id); zone != nil {
+		id = zone.String()
+	}
+	return trigger.LoadZone(cmp.Or(javaZones[id], id))
+}
