@@ -164,18 +164,3 @@ func remove(m *model, s subject) {
 		m.change("Deleted "+name+".", func(ctx context.Context) error { return m.control.Apply(ctx, change) })
 	})
 }
-
-func resizeBy(by int) func(*model) {
-	return func(m *model) {
-		switch workers := m.status.Workers + by; {
-		case len(m.status.Nodes) > 1:
-			m.warn("In a cluster, each node sets its own workers.")
-		case m.status.Workers == core.Unlimited:
-			m.warn("The pool has no limit to change.")
-		case workers < 1:
-			m.warn("The pool needs a worker. P pauses everything.")
-		default:
-			m.change("The pool has "+human.Count(workers, "worker")+".", func(ctx context.Context) error { return m.control.Resize(ctx, workers) })
-		}
-	}
-}

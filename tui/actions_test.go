@@ -85,6 +85,28 @@ func TestResizingThePool(t *testing.T) {
 		c.shows("Pool 0/4")
 		c.typeIn("------")
 		c.shows("Pool 0/1", "The pool needs a worker.")
+		c.typeIn("=0\n+")
+		c.shows("Pool 0/∞", "no limit already")
+		c.typeIn("-many\n")
+		c.shows(`"many" is not a number of workers`)
+		c.typeIn("⌧8\n-")
+		c.shows("Pool 0/7")
+	})
+}
+
+func TestResumeDoesNotAskIfNothingWouldRun(t *testing.T) {
+	inBubble(t, func(t *testing.T, r rig) {
+		r.check(r.Schedule(t.Context(), job.Job{Key: "etl/ingest", Command: &job.Command{Line: "true"}},
+			trigger.Trigger{Schedule: trigger.Every(time.Minute), Misfire: trigger.Skip}))
+		c := r.watch()
+		c.typeIn("p ")
+		c.shows("Group etl is paused. r resumes it.")
+		c.after(210 * time.Second)
+		c.typeIn("r")
+		c.wait(time.Second)
+		r.wantPaused("etl/ingest", false)
+		r.wantRuns("etl/ingest", job.Missed, 1)
+		r.wantRuns("etl/ingest", job.OK, 0)
 	})
 }
 

@@ -38,62 +38,82 @@ func stateOf(row *core.Row) screen.Span {
 	return style.Text(string(row.State))
 }
 
-// A cause says why a row is not simply waiting: in a few words, and in full.
-type cause struct {
-	brief, full string
-	style       screen.Style
-}
-
 // noticeable is how long a fire is due before its wait needs explaining.
 const noticeable = 100 * time.Millisecond
+
+// A cause says why a row is not simply waiting.
+type cause struct {
+	style screen.Style
+	full  string
+	// briefs are for the row itself, the longest first. There are none where its
+	// other columns say enough.
+	briefs []string
+}
 
 // causes returns all that is unusual about a row, what matters most first.
 func (m *model) causes(row *core.Row) []cause {
 	var causes []cause
-	add := func(style screen.Style, brief, full string) { causes = append(causes, cause{brief, full, style}) }
+	add := func(style screen.Style, full string, briefs ...string) {
+		causes = append(causes, cause{style, full, briefs})
+	}
 	if row.State == trigger.Error {
-		add(screen.Bad, row.Error, "in error until c clears it: "+row.Error)
+		add(screen.Bad, "in error until c clears it: "+row.Error, row.Error)
 	}
 	if p := row.Pause; p != nil {
-		add(screen.Warn, m.briefPause(p), p.Target.String()+" is paused "+m.pauseSpan(p))
+		add(screen.Warn, p.Target.String()+" is paused "+m.pauseSpan(p), m.briefPauses(p)...)
 	}
 	if row.Overdue != "" {
 		add(screen.Bad, "overdue: "+row.Overdue, "overdue: "+row.Overdue)
 	}
 	switch due := !row.Next.IsZero() && m.now.Sub(row.Next) >= noticeable && row.Pause == nil; {
 	case row.State == trigger.Blocked || row.State == trigger.PausedBlocked:
-		add(screen.Warn, fmt.Sprintf("by run %d", row.Run), fmt.Sprintf("blocked by run %d of %s", row.Run, label(row.Job)))
+		by := fmt.Sprint("by run ", row.Run)
+		add(screen.Warn, "blocked "+by+" of "+label(row.Job), "blocked "+by, by)
 	case row.State == trigger.Executing:
-		add(screen.Busy, "", fmt.Sprintf("run %d is in a worker", row.Run))
+		add(screen.Busy, fmt.Sprintf("run %d is in a worker", row.Run))
 	case row.State == trigger.Complete && !row.ByHand:
-		add(screen.Dim, "", "it will not fire again")
+		add(screen.Dim, "it will not fire again")
 	case !due || row.State == trigger.Error:
 	case m.status.Mode != core.Running || m.status.Fault != "":
-		add(screen.Warn, "nothing fires", "due, but the scheduler is not firing")
+		add(screen.Warn, "due, but the scheduler is not firing", "nothing fires")
 	case m.status.Backlog > 0:
-		add(screen.Warn, "needs a worker", "waiting for a worker since "+m.clock(row.Next))
+		add(screen.Warn, "waiting for a worker since "+m.clock(row.Next), "waiting for a worker", "needs a worker")
 	}
 	if row.Origin != job.Scheduled {
-		add(screen.Busy, string(row.Origin)+" run", "a pending "+string(row.Origin)+" run")
+		add(screen.Busy, "a pending "+string(row.Origin)+" run")
 	}
 	if row.MovedBy != "" {
-		add(screen.Accent, "moved by "+row.MovedBy, "calendar "+row.MovedBy+" excludes an earlier time")
+		add(screen.Accent, "calendar "+row.MovedBy+" excludes an earlier time", "moved by calendar "+row.MovedBy, "moved by "+row.MovedBy)
 	}
 	return causes
 }
 
-func (m *model) briefPause(p *core.Pause) string {
-	who := ""
+func (m *model) briefPauses(p *core.Pause) []string {
+	who, by := "", ""
 	switch {
 	case p.Target.All:
-		who = "with all, "
+		who, by = "all ", "with all, "
 	case p.Target.Job != "":
-		who = "by job, "
+		who, by = "job ", "by job, "
 	case p.Target.Trigger == "":
-		who = "by group, "
+		who, by = "group ", "by group, "
 	}
-	if !p.Until.IsZero() {
-		return who + oneUnit(p.Until.Sub(m.now)) + " left"
+	if p.Until.IsZero() {
+		ago := oneUnit(m.now.Sub(p.Since)) + " ago"
+		return []string{who + "paused " + ago, by + ago}
 	}
-	return who + oneUnit(m.now.Sub(p.Since)) + " ago"
+	left := oneUnit(p.Until.Sub(m.now)) + " left"
+	return []string{who + "paused, " + left, by + left}
+}
+
+// briefCause returns the first cause that belongs in a row, as fully as fits.
+func (m *model) briefCause(row *core.Row, a screen.Area) (text screen.Span) {
+	for _, cause := range m.causes(row) {
+		for i, brief := range cause.briefs {
+			if text = cause.style.Text(brief); i == len(cause.briefs)-1 || a.Measure(text) <= a.Width() {
+				return text
+			}
+		}
+	}
+	return text
 }

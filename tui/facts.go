@@ -49,7 +49,10 @@ func (d *details) facts(m *model, a screen.Area, width int) []screen.Line {
 		add("", cause.style.Text(cause.full))
 	}
 	add("schedule", plain(row.Schedule))
-	add("runs", plain(j.Summary()))
+	if a.Width() < roomForSide && len(d.detail.Upcoming) > 0 {
+		add("next", plain(m.clock(d.detail.Upcoming[0])))
+	}
+	add("does", plain(j.Summary()))
 	add("source", plain(cmp.Or(row.Source.String(), j.Source.String())))
 	if t := d.detail.Trigger; t != nil {
 		add("trigger", plain(m.triggerRules(t)))

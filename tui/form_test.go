@@ -108,3 +108,24 @@ func TestWithNoShellTheCommandIsAFunction(t *testing.T) {
 		r.wantRuns("daily", job.OK, 1)
 	})
 }
+
+func TestARenameKeepsThePauseAndTakesNoOthersKey(t *testing.T) {
+	inBubble(t, func(t *testing.T, r rig) {
+		r.every("etl/load", time.Hour, "k", "v")
+		r.every("etl/load2", 2*time.Hour)
+		c := r.watch()
+		c.typeIn(" e⇤⇤2")
+		c.shows("Edit etl/load", "starts afresh")
+		c.typeIn("\n")
+		c.shows("already exists")
+		r.detail("etl/load")
+
+		c.typeIn("3\n")
+		c.shows("Renamed etl/load to etl/load23.", "2 triggers")
+		c.highlights("etl/load23")
+		r.wantPaused("etl/load23", true)
+		if data := r.detail("etl/load23").Job.Data; data["k"] != "v" {
+			t.Errorf("its data is %v", data)
+		}
+	})
+}

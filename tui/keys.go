@@ -38,7 +38,7 @@ const (
 type binding struct {
 	section string
 	keys    []string // as Bubble Tea names them
-	help    string   // if empty, it is the opposite of the one before, whose help covers it
+	help    string   // if empty, the help of the one before covers it
 	scope   scope
 	changes bool
 	do      func(*model)
@@ -68,6 +68,7 @@ func keyTable() []binding {
 	add("P", "Pause everything", onTriggers, changes, func(m *model) { m.pause(everything, 0) })
 	add("R", "Resume everything", onTriggers, changes, func(m *model) { m.resume(everything) })
 	add("S", "Start, or go to standby", onTriggers, changes, (*model).toggleStandby)
+	add("f", "Freeze the view; jobs go on", onTriggers, looks, (*model).toggleFreeze).offer("freeze", 0).ifRoom(onDashboard)
 
 	section = "Act"
 	add("a", "Add a trigger", onTriggers, changes, (*model).add).offer("add", inLists)
@@ -79,6 +80,7 @@ func keyTable() []binding {
 	add("c", "Clear an error", onTriggers, changes, picked(clearError))
 	add("+", "Add a worker; remove one", onDashboard|inTimeline, changes, resizeBy(+1)).offer("grow", inPool).ifRoom(inTimeline)
 	add("-", "", onDashboard|inTimeline, changes, resizeBy(-1)).offer("shrink", inPool).ifRoom(inTimeline)
+	add("=", "Set the number of workers", onDashboard|inTimeline, changes, (*model).askWorkers)
 
 	section = "Look"
 	add("enter", "Details of the selection", onDashboard|inTimeline, looks, picked(showDetails)).offer("details", everywhere)
@@ -88,7 +90,6 @@ func keyTable() []binding {
 	add("h", "History, on the whole screen", onDashboard, looks, zoomTo(historyPane)).offer("history", 0).ifRoom(inLists)
 	add("o", "Filter history by outcome", onDashboard, looks, on((*dashboard).nextOutcomes)).offer("outcome", inHistory)
 	add("w", "Workers, on the whole screen", onDashboard, looks, zoomTo(poolPane)).offer("workers", 0).ifRoom(inLists)
-	add("f", "Freeze the view; jobs go on", onTriggers, looks, (*model).toggleFreeze).offer("freeze", 0).ifRoom(onDashboard)
 	add("!", "Faults and notices, in full", everywhere, looks, (*model).showAlarms)
 
 	section = "Details"
@@ -118,6 +119,10 @@ func keyTable() []binding {
 	add("G end", "", everywhere, looks, moveBy(toEnd))
 	add("tab right", "Next pane", onDashboard, looks, on(func(d *dashboard, _ *model) { d.turn(+1) })).offer("pane", inPool|inHistory).ifRoom(inLists)
 	add("shift+tab left", "Previous pane", onDashboard, looks, on(func(d *dashboard, _ *model) { d.turn(-1) }))
+	add("1", "Go to that pane", onDashboard, looks, focusOn(groupsPane))
+	add("2", "", onDashboard, looks, focusOn(queuePane))
+	add("3", "", onDashboard, looks, focusOn(poolPane))
+	add("4", "", onDashboard, looks, focusOn(historyPane))
 	add("esc", "Back; clear a filter", everywhere, looks, (*model).back).offer("back", everywhere&^onDashboard)
 	add("?", "Help", everywhere, looks, (*model).toggleHelp).offer("help", everywhere&^inHelp)
 	add("q", "Quit", everywhere, looks, (*model).quit).offer("quit", onDashboard)
@@ -143,6 +148,10 @@ func on[P page](do func(P, *model)) func(*model) {
 
 func moveBy(rows int) func(*model) {
 	return func(m *model) { m.page().move(m, rows) }
+}
+
+func focusOn(p paneID) func(*model) {
+	return func(m *model) { m.dashboard.setFocus(p) }
 }
 
 func zoomTo(p paneID) func(*model) {

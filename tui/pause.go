@@ -31,6 +31,8 @@ func togglePause(m *model, s subject) {
 		m.pause(s.pausable, 0)
 	case s.pause.Target.All && !s.pausable.All:
 		m.warn("Everything is paused. R resumes it.")
+	case s.pause.Target.Group != "" && s.pausable.Group == "":
+		m.warn("Group " + s.pause.Target.Group + " is paused. r resumes it.")
 	case s.pause.Target.Job != "":
 		m.resume(s.pause.Target)
 	default:
@@ -92,7 +94,7 @@ func reach(target job.Target, effect core.Effect) string {
 // fires, and otherwise with what the user wants done about them.
 func (m *model) askAboutMissed(title string, target job.Target, proceed func(core.Missed)) {
 	call(m, func(ctx context.Context) (core.Effect, error) { return m.control.Owed(ctx, target) }, func(owed core.Effect) {
-		if owed.Fires == 0 {
+		if owed.Fires == 0 || owed.Runs == 0 {
 			proceed(core.FollowPolicy)
 			return
 		}

@@ -45,7 +45,7 @@ var queueColumns = []screen.Column{
 	queuePriority: {Title: "pri", Width: 3, From: 58, Right: true},
 	queueSchedule: {Title: "schedule", Width: 12, Grow: 5, From: 44},
 	queueRuns:     {Title: "runs", Width: 5, Grow: 1, Max: 8, From: 58},
-	queueWhy:      {Title: "note", Width: 18, Grow: 1, From: 104},
+	queueWhy:      {Title: "note", Width: 21, Grow: 2, From: 104},
 }
 
 func (q *queue) draw(m *model, a screen.Area, focused bool) screen.Area {
@@ -106,17 +106,15 @@ func drawRow(m *model, columns []screen.Area, y int, row *core.Row) {
 	sparkline(columns[queueRuns], y, row.Recent)
 
 	// With no column of its own, why a row does not fire matters more than when it would.
-	schedule, why := screen.Plain.Text(row.Schedule), screen.Span{}
-	for _, cause := range m.causes(row) {
-		if why.Text == "" {
-			why = cause.style.Text(cause.brief)
-		}
+	note := columns[queueWhy]
+	if note.Width() == 0 {
+		note = columns[queueSchedule]
 	}
-	if why.Text != "" && columns[queueWhy].Width() == 0 {
-		schedule = why
+	why := m.briefCause(row, note)
+	note.Print(0, y, why)
+	if why.Text == "" || note != columns[queueSchedule] {
+		columns[queueSchedule].Print(0, y, screen.Plain.Text(row.Schedule))
 	}
-	columns[queueSchedule].Print(0, y, schedule)
-	columns[queueWhy].Print(0, y, why)
 }
 
 // failing reports whether a row's job needs a look.

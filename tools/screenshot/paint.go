@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"unicode/utf8"
 
+	"charm.land/lipgloss/v2"
 	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/vt"
 	"golang.org/x/image/font"
@@ -76,6 +77,9 @@ func (p *painter) paintCell(picture *image.RGBA, box image.Rectangle, cell *uv.C
 	ink, paper := cmp.Or(cell.Style.Fg, p.ink), cmp.Or(cell.Style.Bg, p.paper)
 	if cell.Style.Attrs&uv.AttrReverse != 0 {
 		ink, paper = paper, ink
+	}
+	if cell.Style.Attrs&uv.AttrFaint != 0 {
+		ink = lipgloss.Blend1D(3, ink, paper)[1]
 	}
 	fill(picture, box, paper)
 

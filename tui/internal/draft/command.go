@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"encoding/json"
 	"errors"
 	"strings"
 
@@ -9,23 +10,38 @@ import (
 	"github.com/belfry-scheduler/belfry/internal/human"
 )
 
-// hidden is what human.Redact puts in a secret's place.
-const hidden = "xxxxx"
-
 // startCommand shows what a job does, and locks what one line cannot faithfully hold.
 func (d *Draft) startCommand(status *core.Status, j *job.Job) {
 	d.Start[Command] = human.Clean(j.Summary())
-	switch {
+	switch c := j.Command; {
 	case j.Request != nil:
 		d.Locked[Command] = "it is an HTTP request"
-	case j.Command == nil:
+	case c == nil:
 		d.Start[Command], d.Funcs = j.FuncName(), registered(status)
-	case j.Command.Line == "":
-		d.Locked[Command] = "it is an argument vector, not a shell line"
-	case human.Clean(j.Command.Line) != j.Command.Line:
+	case human.Clean(plainText(c)) != plainText(c):
 		d.Locked[Command] = "it holds line breaks or tabs"
+	case c.Line != "":
+	case holdsSecret(c):
+		d.Locked[Command] = "its arguments hold a secret"
+	default:
+		d.Start[Command] = formatArgs(c.Args)
 	}
 }
+
+func plainText(c *job.Command) string { return c.Line + strings.Join(c.Args, " ") }
+
+func holdsSecret(c *job.Command) bool { return human.Redact(plainText(c)) != plainText(c) }
+
+// formatArgs writes an argument vector as a job file does.
+func formatArgs(args []string) string {
+	quoted := make([]string, len(args))
+	for i, arg := range args {
+		quoted[i] = `"` + escapes.Replace(arg) + `"`
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+var escapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 func (d *Draft) readCommand(j *job.Job, text string) error {
 	switch {
@@ -39,9 +55,18 @@ func (d *Draft) readCommand(j *job.Job, text string) error {
 	if j.Command != nil {
 		command = *j.Command
 	}
-	if command.String() != command.Line && strings.Contains(text, hidden) {
-		return errors.New(hidden + " stands for a secret: type the secret again")
+	if holdsSecret(&command) && strings.Contains(text, human.Hidden) {
+		return errors.New(human.Hidden + " stands for a secret: type the secret again")
 	}
-	command.Line, j.Command = text, &command
+	command.Line, command.Args, j.Command = "", nil, &command
+	// The shell's [ has a space after it.
+	if !strings.HasPrefix(text, `["`) {
+		command.Line = text
+		return nil
+	}
+	command.Shell = ""
+	if json.Unmarshal([]byte(text), &command.Args) != nil || command.Args[0] == "" {
+		return errors.New(`write an argument vector like ["program", "an argument"]`)
+	}
 	return nil
 }

@@ -6,7 +6,6 @@
 package draft
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -86,7 +85,7 @@ func New(status *core.Status, group string) *Draft {
 func Edit(status *core.Status, old *core.Detail) *Draft {
 	d := &Draft{calendars: status.Calendars, old: old}
 	d.Start[Name], d.Start[Group] = old.Row.Trigger.Name(), old.Row.Trigger.Group()
-	d.Locked[Name], d.Locked[Group] = "history knows it by this name", "history knows it by this name"
+	d.Locked[Name], d.Locked[Group] = keyLock(old), keyLock(old)
 	if t := old.Trigger; t != nil {
 		d.Start[Schedule], d.Start[Zone] = trigger.FormatSchedule(t.Schedule), trigger.SpecOf(t.Schedule).TZ
 		d.Start[Calendar], d.Start[Misfire] = t.Calendar, string(t.Misfire)
@@ -123,6 +122,7 @@ func registered(status *core.Status) []string {
 type Result struct {
 	Trigger  trigger.Trigger
 	Zone     *time.Location // of the schedule; nil if the form names none
+	New      bool           // it is added, or renamed, and so starts afresh
 	Change   core.Change
 	Problems Problems
 }
@@ -146,13 +146,18 @@ func (d *Draft) Read(text Text) Result {
 	}
 
 	if d.old == nil {
-		j.Key = d.readKey(text, &r.Problems)
+		j.Key, r.New = d.readKey(text, &r.Problems), true
 	} else {
 		j, r.Change.Existing = d.old.Job, core.Update
 	}
 	t.Key, t.Job = j.Key, j.Key
 	if d.old != nil && d.old.Trigger != nil {
 		*t = *d.old.Trigger
+	}
+	if !r.New && (retyped[Name] || retyped[Group]) {
+		if key := d.readKey(text, &r.Problems); key != j.Key {
+			d.rename(&r, &j, key)
+		}
 	}
 
 	if text[Zone] != "" {
@@ -173,31 +178,13 @@ func (d *Draft) Read(text Text) Result {
 	read(Timeout, func(s string) (err error) { j.Timeout, err = amount(s, human.ParseDuration); return err })
 	read(Retries, func(s string) (err error) { j.Retries, err = amount(s, wholeNumber); return err })
 
-	if retyped[Command] || retyped[Timeout] || retyped[Retries] {
+	if r.New || retyped[Command] || retyped[Timeout] || retyped[Retries] {
 		r.Change.Jobs = []job.Job{j}
 	}
-	if retyped[Schedule] || slices.Contains(retyped[Priority:Timeout], true) {
+	if r.New && t.Schedule != nil || retyped[Schedule] || slices.Contains(retyped[Priority:Timeout], true) {
 		r.Change.Triggers = []trigger.Trigger{*t}
 	}
 	return r
-}
-
-// readKey also takes "group/name" as the name.
-func (d *Draft) readKey(text Text, problems *Problems) job.Key {
-	group, name := text[Group], text[Name]
-	if before, after, ok := strings.Cut(name, "/"); ok && group == "" && before != "" {
-		group, name = before, after
-	}
-	key := job.NewKey(cmp.Or(group, d.group, job.DefaultGroup), name)
-	switch {
-	case group != "" && (job.Target{Group: group}).Validate() != nil:
-		problems[Group] = job.Target{Group: group}.Validate()
-	case name == "":
-		problems[Name] = ErrEmpty
-	default:
-		problems[Name] = key.Validate()
-	}
-	return key
 }
 
 func (d *Draft) checkCalendar(name string) error {

@@ -81,7 +81,8 @@ func TestAHiddenSecretIsNeverSavedAsItIsShown(t *testing.T) {
 
 func TestWhatOneLineCannotHoldIsLocked(t *testing.T) {
 	for _, j := range []job.Job{
-		{Command: &job.Command{Args: []string{"rm", "a b"}}},
+		{Command: &job.Command{Args: []string{"rm", "a\nb"}}},
+		{Command: &job.Command{Args: []string{"sync", "--token", "hunter2"}}},
 		{Command: &job.Command{Line: "cd /srv\nrm -r old"}},
 		{Request: &job.Request{URL: "http://localhost/"}},
 		{Command: &job.Command{Line: "true"}, Source: job.Source{File: "jobs.toml"}},
@@ -105,5 +106,43 @@ func TestAJobWithNoTriggerGetsOneOnlyIfAsked(t *testing.T) {
 	text[Schedule] = "5m"
 	if r := d.Read(text); len(r.Change.Triggers) != 1 || r.Trigger.Job != "a" {
 		t.Errorf("got %+v", r)
+	}
+}
+
+func TestAnArgumentVectorIsEditedAsAnArray(t *testing.T) {
+	d := Edit(status, detail(job.Job{Command: &job.Command{Args: []string{"rm", `a "b" \ <备份>`}, Dir: "/srv"}}))
+	for typed, want := range map[string]*job.Command{
+		strings.Replace(d.Start[Command], "rm", "ls", 1): {Args: []string{"ls", `a "b" \ <备份>`}, Dir: "/srv"},
+		`[ "$A" ] && ls`: {Line: `[ "$A" ] && ls`, Dir: "/srv"},
+		`["ls", a]`:      nil,
+		`[""]`:           nil,
+	} {
+		text := d.Start
+		text[Command] = typed
+		r := d.Read(text)
+		if err := r.Problems[Command]; (err != nil) != (want == nil) || err == nil && !reflect.DeepEqual(r.Change.Jobs[0].Command, want) {
+			t.Errorf("%s: got %+v, %v", typed, r.Change.Jobs[0].Command, err)
+		}
+	}
+}
+
+func TestARenameThatWouldLoseSomethingIsLocked(t *testing.T) {
+	for name, alter := range map[string]func(*core.Detail){
+		"siblings":    func(d *core.Detail) { d.Siblings = 1 },
+		"named apart": func(d *core.Detail) { d.Job.Key = "b" },
+		"in a file":   func(d *core.Detail) { d.Job.Source.File = "jobs.toml" },
+		"running":     func(d *core.Detail) { d.Row.Run = 1 },
+		"timed pause": func(d *core.Detail) {
+			d.Row.Pause = &core.Pause{Target: job.Target{Trigger: "a"}, Until: time.Unix(1, 0)}
+		},
+	} {
+		old := detail(job.Job{Func: "report"})
+		alter(old)
+		d := Edit(status, old)
+		text := d.Start
+		text[Name] = "other"
+		if r := d.Read(text); d.Locked[Name] == "" || r.New || len(r.Change.RemoveJobs) > 0 {
+			t.Errorf("%s: got %+v", name, r)
+		}
 	}
 }

@@ -1,0 +1,52 @@
+package draft
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/job"
+)
+
+// readKey also takes "group/name" as the name.
+func (d *Draft) readKey(text Text, problems *Problems) job.Key {
+	group, name := text[Group], text[Name]
+	if before, after, ok := strings.Cut(name, "/"); ok && group == "" && before != "" {
+		group, name = before, after
+	}
+	key := job.NewKey(cmp.Or(group, d.group, job.DefaultGroup), name)
+	switch {
+	case group != "" && (job.Target{Group: group}).Validate() != nil:
+		problems[Group] = job.Target{Group: group}.Validate()
+	case name == "":
+		problems[Name] = ErrEmpty
+	default:
+		problems[Name] = key.Validate()
+	}
+	return key
+}
+
+// keyLock says why a row cannot be renamed, if that is so.
+func keyLock(old *core.Detail) string {
+	switch pause := old.Row.Pause; {
+	case old.Job.Source.File != "":
+		return "the job is defined at " + old.Job.Source.String()
+	case old.Job.Key != old.Row.Trigger || old.Siblings > 0:
+		return "its job has another name or other triggers"
+	case old.Row.Run != 0:
+		return "it is running, and under a new name could overlap that run"
+	case isOwn(pause) && !pause.Until.IsZero():
+		return "its pause would no longer end by itself"
+	}
+	return ""
+}
+
+// isOwn reports whether a pause goes by the key of a trigger or its job.
+func isOwn(p *core.Pause) bool { return p != nil && (p.Target.Trigger != "" || p.Target.Job != "") }
+
+// rename makes the result replace the old job and its trigger, and refuse a key that is taken.
+func (d *Draft) rename(r *Result, j *job.Job, key job.Key) {
+	r.Change = core.Change{RemoveJobs: []job.Key{j.Key}}
+	j.Key, r.Trigger.Key, r.Trigger.Job = key, key, key
+	r.Trigger.Paused, r.New = isOwn(d.old.Row.Pause), true
+}
