@@ -69,6 +69,9 @@ func (m *model) causes(row *core.Row) []cause {
 	case row.State == trigger.Blocked || row.State == trigger.PausedBlocked:
 		by := fmt.Sprint("by run ", row.Run)
 		add(screen.Warn, "blocked "+by+" of "+label(row.Job), "blocked "+by, by)
+	case row.State == trigger.Executing && due:
+		run := fmt.Sprint("run ", row.Run)
+		add(screen.Warn, "due, but its "+run+" is still going", run+" is still going", "behind "+run)
 	case row.State == trigger.Executing:
 		add(screen.Busy, fmt.Sprintf("run %d is in a worker", row.Run))
 	case row.State == trigger.Complete && !row.ByHand:
@@ -85,7 +88,20 @@ func (m *model) causes(row *core.Row) []cause {
 	if row.MovedBy != "" {
 		add(screen.Accent, "calendar "+row.MovedBy+" excludes an earlier time", "moved by calendar "+row.MovedBy, "moved by "+row.MovedBy)
 	}
+	if outcome := lastFailure(row); outcome != "" {
+		add(screen.Bad, "last run: "+string(outcome))
+	}
 	return causes
+}
+
+// lastFailure returns how the row's job last failed, unless it has succeeded since.
+func lastFailure(row *core.Row) job.Outcome {
+	for i := len(row.Recent) - 1; i >= 0 && row.Recent[i].Outcome != job.OK; i-- {
+		if row.Recent[i].Outcome.Bad() {
+			return row.Recent[i].Outcome
+		}
+	}
+	return ""
 }
 
 func (m *model) briefPauses(p *core.Pause) []string {

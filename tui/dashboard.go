@@ -185,11 +185,14 @@ func (d *dashboard) askFilter(m *model) {
 		d.setFocus(queuePane)
 		filter, list = &d.queue.filter, &d.queue
 	}
-	p := newPrompt("/", *filter)
+	p := newPrompt("/")
 	p.changed = func(text string) {
 		*filter = text
 		list.Head()
 		m.reload()
+	}
+	if *filter != "" {
+		p.changed("")
 	}
 	m.dialog = p
 }

@@ -91,7 +91,7 @@ type prompt struct {
 	err    error
 }
 
-func newPrompt(label, text string) *prompt { return &prompt{label: label, field: newField(text)} }
+func newPrompt(label string) *prompt { return &prompt{label: label, field: newField("")} }
 
 func (p *prompt) input(m *model, msg tea.Msg) {
 	before := p.field.text()

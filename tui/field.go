@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"charm.land/bubbles/v2/key"
 	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
 
@@ -45,4 +46,10 @@ func (f *field) draw(m *model, a screen.Area, focused bool) {
 	if focused && !a.Bounds.Empty() {
 		m.view.Cursor = tea.NewCursor(a.Bounds.Min.X+before(), a.Bounds.Min.Y)
 	}
+}
+
+// editsText reports whether a field has a use for a key that comes with alt.
+func editsText(k tea.KeyPressMsg) bool {
+	keys := textinput.DefaultKeyMap()
+	return key.Matches(k, keys.WordForward, keys.WordBackward, keys.DeleteWordForward, keys.DeleteWordBackward)
 }

@@ -59,7 +59,7 @@ func (f *form) draw(m *model, a screen.Area) {
 	inside := modal(a, formWidth, draft.Fields+remarkRows+previewTimes+4, title).Padded()
 
 	// A short window keeps the remark and scrolls the fields.
-	rows := max(1, min(draft.Fields, inside.Height()-remarkRows))
+	rows := max(1, min(draft.Fields, inside.Height()-min(remarkRows, inside.Height()/2)))
 	first := max(0, int(f.focus)-rows+1)
 	for y := range rows {
 		f.drawField(m, inside.Rows(y, 1), draft.Field(first+y))

@@ -19,7 +19,18 @@ func (m *model) input(msg tea.Msg) {
 		m.interrupt()
 		return
 	}
+	if key, ok := msg.(tea.KeyPressMsg); ok && key.Mod&tea.ModAlt != 0 && (m.dialog == nil || !editsText(key)) {
+		// That is how a terminal reports escape with another key hard on its heels.
+		m.held, msg = append(m.held, tea.KeyPressMsg{Code: tea.KeyEscape}), withoutAlt(key)
+	}
 	m.held = append(m.held, msg)
+}
+
+func withoutAlt(key tea.KeyPressMsg) tea.KeyPressMsg {
+	if key.Mod &^= tea.ModAlt; key.Mod == tea.ModShift && unicode.IsLetter(key.Code) {
+		key.Text = string(unicode.ToUpper(key.Code))
+	}
+	return key
 }
 
 // replay acts on as much of the held input as can be acted on.
@@ -70,15 +81,6 @@ func (m *model) binding(key tea.KeyPressMsg) *binding {
 }
 
 func (m *model) press(key tea.KeyPressMsg) {
-	if key.Mod&tea.ModAlt != 0 {
-		// That is how a terminal reports escape with another key hard on its heels.
-		key.Mod &^= tea.ModAlt
-		if key.Mod == tea.ModShift && unicode.IsLetter(key.Code) {
-			key.Text = string(unicode.ToUpper(key.Code))
-		}
-		m.held = append([]tea.Msg{tea.KeyPressMsg{Code: tea.KeyEscape}, key}, m.held...)
-		return
-	}
 	switch b := m.binding(key); {
 	case b == nil:
 	case m.disabled(b):

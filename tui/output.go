@@ -139,7 +139,7 @@ func (o *output) widen() bool {
 }
 
 func (o *output) askSearch(m *model) {
-	p := newPrompt("/", "")
+	p := newPrompt("/")
 	p.changed = func(text string) {
 		o.setSearch(text)
 		if len(o.matches) > 0 {
@@ -193,7 +193,7 @@ func (o *output) draw(m *model, a screen.Area) {
 	m.lively = o.follow && !o.done // no event announces output
 	inside := o.box(m).Draw(a).Padded()
 	if o.text.Len() == 0 && o.done {
-		inside.Middle(screen.Line{screen.Dim.Text("No output is on record.")})
+		o.drawEmpty(inside)
 	}
 	numbers, top := inside.Sub(0, 0, gutter-1, o.rows), o.top()
 	for y := range min(o.rows, o.text.Len()-top) {
@@ -207,6 +207,17 @@ func (o *output) draw(m *model, a screen.Area) {
 		}
 		inside.Print(gutter, y, o.spans(row)...)
 	}
+}
+
+// drawEmpty gives the run's reason in full: of one that could not start, it is all there is.
+func (o *output) drawEmpty(a screen.Area) {
+	lines := []screen.Line{{screen.Dim.Text("No output is on record.")}, nil}
+	if o.run != nil {
+		for _, text := range a.Wrap(reasonOf(o.run), a.Width()) {
+			lines = append(lines, screen.Line{markOf(o.run.Outcome).Style.Text(text)})
+		}
+	}
+	a.Middle(lines...)
 }
 
 func (o *output) spans(row transcript.Row) screen.Line {

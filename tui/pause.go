@@ -44,7 +44,7 @@ func pauseAWhile(m *model, s subject) {
 	if !m.have(s.pausable != job.Target{}, "a trigger or a group") {
 		return
 	}
-	p := newPrompt("Pause "+s.pausable.String()+" for ", "")
+	p := newPrompt("Pause " + s.pausable.String() + " for ")
 	p.field.placeholder = "30m, 2h, 1d"
 	p.accept = func(text string) error {
 		d, err := human.ParseDuration(text)

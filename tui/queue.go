@@ -15,6 +15,7 @@ import (
 type queue struct {
 	list.List[core.Row, job.Key]
 	group, filter string
+	longestName   int
 }
 
 func newQueue() queue { return queue{List: list.New(func(r core.Row) job.Key { return r.Trigger })} }
@@ -37,15 +38,26 @@ const (
 	queueWhy
 )
 
-var queueColumns = []screen.Column{
-	queueIn:       {Title: "in", Width: 6, Right: true},
-	queueAt:       {Title: "at", Width: 10, From: 120, Right: true},
-	queueName:     {Title: "trigger", Width: 12, Grow: 4, Max: 48},
-	queueState:    {Title: "state", Width: 9, From: 29},
-	queuePriority: {Title: "pri", Width: 3, From: 58, Right: true},
-	queueSchedule: {Title: "schedule", Width: 12, Grow: 5, From: 44},
-	queueRuns:     {Title: "runs", Width: 5, Grow: 1, Max: 8, From: 58},
-	queueWhy:      {Title: "note", Width: 21, Grow: 2, From: 104},
+// columns lays out the table. The names get the room that the longest so far has
+// needed, so that the columns keep still as rows come and go.
+func (q *queue) columns(a screen.Area) []screen.Area {
+	for _, row := range q.Visible() {
+		q.longestName = max(q.longestName, a.Measure(screen.Plain.Text(nameOf(row))))
+	}
+	nameShare := 4
+	if a.Width() >= 120 {
+		nameShare = 8
+	}
+	return a.Table([]screen.Column{
+		queueIn:       {Title: "in", Width: 6, Right: true},
+		queueAt:       {Title: "at", Width: 10, From: 120, Right: true},
+		queueName:     {Title: "trigger", Width: 12, Grow: nameShare, Max: max(q.longestName, 20)},
+		queueState:    {Title: "state", Width: 9, From: 29},
+		queuePriority: {Title: "pri", Width: 3, From: 58, Right: true},
+		queueSchedule: {Title: "schedule", Width: 12, Grow: 5, From: 44},
+		queueRuns:     {Title: "runs", Width: 5, Grow: 1, Max: 8, From: 58},
+		queueWhy:      {Title: "note", Width: 21, Grow: 2, From: 104},
+	})
 }
 
 func (q *queue) draw(m *model, a screen.Area, focused bool) screen.Area {
@@ -60,7 +72,7 @@ func (q *queue) draw(m *model, a screen.Area, focused bool) screen.Area {
 		q.drawEmpty(m, inside)
 		return inside.Rows(0, 0)
 	}
-	columns := inside.Padded().Table(queueColumns)
+	columns := q.columns(inside.Padded())
 	for y, row := range q.Visible() {
 		drawRow(m, columns, y, row)
 	}
@@ -91,7 +103,7 @@ func drawRow(m *model, columns []screen.Area, y int, row *core.Row) {
 		columns[queueAt].Right(y, screen.Dim.Text(m.clock(row.Next)))
 	}
 	name := screen.Plain
-	if failing(row) {
+	if lastFailure(row) != "" || row.Overdue != "" || row.State == trigger.Error {
 		name = screen.Bad | screen.Bold
 	}
 	printKey(columns[queueName], y, keyOf(row), name)
@@ -115,16 +127,6 @@ func drawRow(m *model, columns []screen.Area, y int, row *core.Row) {
 	if why.Text == "" || note != columns[queueSchedule] {
 		columns[queueSchedule].Print(0, y, screen.Plain.Text(row.Schedule))
 	}
-}
-
-// failing reports whether a row's job needs a look.
-func failing(row *core.Row) bool {
-	for i := len(row.Recent) - 1; i >= 0 && row.Recent[i].Outcome != job.OK; i-- {
-		if row.Recent[i].Outcome.Bad() {
-			return true
-		}
-	}
-	return row.Overdue != "" || row.State == trigger.Error
 }
 
 func (m *model) countdown(row *core.Row) screen.Span {

@@ -25,7 +25,7 @@ func resizeBy(by int) func(*model) {
 }
 
 func (m *model) askWorkers() {
-	p := newPrompt("Workers: ", "")
+	p := newPrompt("Workers: ")
 	p.field.placeholder = "a number; 0 is no limit"
 	p.accept = func(text string) error {
 		workers, err := strconv.ParseUint(strings.TrimSpace(text), 10, 31)

@@ -51,10 +51,10 @@ func (a Area) Print(x, y int, spans ...Span) int {
 	}
 	left, top := a.Bounds.Min.X, a.Bounds.Min.Y
 	for _, span := range spans {
-		for text := clean(span.Text); text != ""; {
+		for text := a.canvas.clean(span.Text); text != ""; {
 			char, width := a.canvas.firstChar(text)
 			if x+width > a.Width() {
-				a.canvas.put(left+min(x, a.Width()-1), top+y, 1, cell{'…', span.Style})
+				a.canvas.put(max(left, a.canvas.startOf(left+min(x, a.Width()-1), top+y)), top+y, 1, cell{'…', span.Style})
 				return a.Width()
 			}
 			if width > 0 {
@@ -84,7 +84,7 @@ func (a Area) Middle(lines ...Line) {
 func (a Area) Measure(spans ...Span) int {
 	total := 0
 	for _, span := range spans {
-		for text := clean(span.Text); text != ""; {
+		for text := a.canvas.clean(span.Text); text != ""; {
 			char, width := a.canvas.firstChar(text)
 			total, text = total+width, text[len(char):]
 		}
@@ -96,7 +96,7 @@ func (a Area) Measure(spans ...Span) int {
 func (a Area) Wrap(text string, width int) []string {
 	var lines []string
 	for paragraph := range strings.SplitSeq(text, "\n") {
-		lines = append(lines, strings.Split(a.canvas.Method.Wrap(clean(paragraph), max(width, 2), ""), "\n")...)
+		lines = append(lines, strings.Split(a.canvas.Method.Wrap(a.canvas.clean(paragraph), max(width, 2), ""), "\n")...)
 	}
 	return lines
 }

@@ -8,6 +8,7 @@ package screen
 import (
 	"image"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
@@ -98,6 +99,14 @@ func (c *Canvas) put(x, y, width int, char cell) {
 	}
 }
 
+// startOf returns the column where the character that covers a cell starts.
+func (c *Canvas) startOf(x, y int) int {
+	for c.cells[y*c.width+x].char == covered {
+		x--
+	}
+	return x
+}
+
 // firstChar returns the first character of clean text, and its width.
 func (c *Canvas) firstChar(text string) (string, int) {
 	if text[0] < utf8.RuneSelf && (len(text) == 1 || text[1] < utf8.RuneSelf) {
@@ -106,11 +115,25 @@ func (c *Canvas) firstChar(text string) (string, int) {
 	return ansi.FirstGraphemeCluster(text, c.Method)
 }
 
-func clean(text string) string {
+// clean returns text as it is to be drawn.
+func (c *Canvas) clean(text string) string {
 	for i := range len(text) {
-		if text[i] < ' ' || text[i] > '~' {
-			return human.Clean(text)
+		if text[i] >= ' ' && text[i] <= '~' {
+			continue
 		}
+		if text = human.Clean(text); c.Method == ansi.WcWidth {
+			text = strings.Map(withoutEmojiMarks, text)
+		}
+		break
 	}
 	return text
+}
+
+// withoutEmojiMarks drops the joiner, the emoji selector and the skin tones.
+// Terminals that do not say how they measure differ on how wide these make an emoji.
+func withoutEmojiMarks(r rune) rune {
+	if r == '\u200d' || r == '\ufe0f' || '\U0001f3fb' <= r && r <= '\U0001f3ff' {
+		return -1
+	}
+	return r
 }

@@ -12,15 +12,17 @@ func shown(c *Canvas) string { return ansi.Strip(c.Render(BasicTheme())) }
 
 func TestPrint(t *testing.T) {
 	for text, want := range map[string]string{
-		"abcdef":         "abcdef",
-		"abcdefg":        "abcde…",
-		"备份数":            "备份数",
-		"备份数据":           "备份 …",
-		"a备份数":           "a备份…",
-		"e\u0301x":       "e\u0301x    ",
-		"\u200bx":        "x     ",
-		"a\x1b[2Jb":      "a\ufffd[2Jb",
-		"a\nb\xff\u009b": "a b\ufffd\ufffd ",
+		"abcdef":          "abcdef",
+		"abcdefg":         "abcde…",
+		"备份数":             "备份数",
+		"备份数据":            "备份… ",
+		"a备份数":            "a备份…",
+		"e\u0301x":        "e\u0301x    ",
+		"👩\u200d💻❤\ufe0f": "👩💻❤ ",
+		"👍🏽":              "👍    ",
+		"\u200bx":         "x     ",
+		"a\x1b[2Jb":       "a\ufffd[2Jb",
+		"a\nb\xff\u009b":  "a b\ufffd\ufffd ",
 	} {
 		var c Canvas
 		c.Reset(6, 1).Print(0, 0, Plain.Text(text))

@@ -158,7 +158,7 @@ func (t *Transcript) appendWrapped(rows []Row, line Row) []Row {
 // a carriage return, that is the last state.
 func plain(line []byte) string {
 	text := strings.TrimRight(ansi.Strip(strings.ToValidUTF8(string(line), "\uFFFD")), "\r\n")
-	text = text[strings.LastIndexByte(text, '\r')+1:]
+	text = retype(text[strings.LastIndexByte(text, '\r')+1:])
 	var out strings.Builder
 	for {
 		before, after, tabbed := strings.Cut(text, "\t")
@@ -170,4 +170,22 @@ func plain(line []byte) string {
 		out.WriteString(strings.Repeat(" ", tabStop-ansi.StringWidth(before)%tabStop))
 		text = after
 	}
+}
+
+// retype lets each backspace take a character back, and drops bells.
+func retype(text string) string {
+	if !strings.ContainsAny(text, "\a\b") {
+		return text
+	}
+	var kept []rune
+	for _, r := range text {
+		switch r {
+		case '\a':
+		case '\b':
+			kept = kept[:max(0, len(kept)-1)]
+		default:
+			kept = append(kept, r)
+		}
+	}
+	return string(kept)
 }

@@ -23,6 +23,7 @@ func TestOutputReadsTheSameHoweverItArrives(t *testing.T) {
 		"a\x1b]52;c;aGk=\ab\x1b[2J\n":     {"ab"},
 		"\x1b]0;never ended\nnext line\n": {"", "next line"},
 		"10%\r50%\r100%\n":                {"100%"},
+		"\bwait |\b/\bdone\a\n":           {"wait done"},
 		"a\tb\n备份\tc":                     {"a       b", "备份    c"},
 		"nul\x00\xff\n":                   {"nul\ufffd\ufffd"},
 		"0123456789abcdefXYZ\n":           {"0123456789abcdef", "XYZ"},
