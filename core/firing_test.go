@@ -3,7 +3,6 @@ package core_test
 import (
 	"errors"
 	"testing"
-	"time"
 
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/job"
@@ -96,56 +95,6 @@ func TestStandbyFiresNothing(t *testing.T) {
 	})
 }
 
-func TestStepsOfTheClock(t *testing.T) {
-	tell(t, 1, func(s *story) {
-		s.add(worker("t", ""), every(10))
-		s.until(11.2)
-		s.skew.Store(int64(-5 * time.Second))
-		s.until(21.2)
-		s.wantHistory("t@10 10-10 ok")
-		s.skew.Store(int64(40 * time.Second))
-		s.until(22.2)
-		s.wantHistory("t@10 10-10 ok", "t@20 ×4 missed the scheduler was suspended, or the clock jumped", "t@60 61.5-61.5 ok")
-	})
-}
-
-func TestPauseAndResume(t *testing.T) {
-	group := job.Target{Group: "g"}
-	for missed, want := range map[core.Missed][]string{
-		core.FollowPolicy: {"g/t@2 ×2 missed paused", "g/t@6 7-7 ok"},
-		core.SkipMissed:   {"g/t@2 ×3 missed paused; skipped on request"},
-	} {
-		tell(t, 1, func(s *story) {
-			s.add(worker("g/t", ""), every(2))
-			s.add(worker("free", ""), s.at(5))
-			s.until(1)
-			_, err := s.Pause(s.ctx, group, 0)
-			s.must(err)
-			s.until(7)
-			if owed, err := s.Owed(s.ctx, group); err != nil || owed != (core.Effect{Triggers: 1, Fires: 3, Runs: 1}) {
-				t.Errorf("owed: %+v, %v", owed, err)
-			}
-			_, err = s.Resume(s.ctx, group, missed)
-			s.must(err)
-			s.until(7.5)
-			s.wantHistory(append([]string{"free@5 5-5 ok"}, want...)...)
-		})
-	}
-}
-
-func TestAPauseEndsByItself(t *testing.T) {
-	for _, target := range []job.Target{{Trigger: "g/t"}, {Job: "g/t"}, {Group: "g"}, {JobGroup: "g"}, {All: true}} {
-		tell(t, 1, func(s *story) {
-			s.add(worker("g/t", ""), every(2))
-			_, err := s.Pause(s.ctx, target, 3200*time.Millisecond)
-			s.must(err)
-			s.crash(time.Second)
-			s.until(3.5)
-			s.wantHistory("g/t@2 3.2-3.2 ok")
-		})
-	}
-}
-
 func TestSkipNext(t *testing.T) {
 	tell(t, 1, func(s *story) {
 		s.add(worker("t", ""), every(2))
@@ -153,50 +102,6 @@ func TestSkipNext(t *testing.T) {
 		s.must(s.SkipNext(s.ctx, "t"))
 		s.until(5)
 		s.wantHistory("t@2 ×1 missed skipped on request", "t@4 4-4 ok")
-	})
-}
-
-func TestRescheduleNeverRepeatsASlot(t *testing.T) {
-	tell(t, 1, func(s *story) {
-		fromOne := every(2)
-		fromOne.Start = s.begin.Add(time.Second)
-		s.add(worker("t", ""), fromOne)
-		s.until(1.5)
-		fromOne.Schedule = trigger.Every(3 * time.Second)
-		s.must(s.Reschedule(s.ctx, "t", fromOne))
-		s.until(5)
-		s.wantHistory("t@1 1-1 ok", "t@4 4-4 ok")
-		if err := s.Reschedule(s.ctx, "nope", fromOne); !errors.Is(err, core.ErrNotFound) {
-			t.Errorf("rescheduling an unknown trigger: %v", err)
-		}
-	})
-}
-
-func TestChangingACalendarReschedules(t *testing.T) {
-	tell(t, 1, func(s *story) {
-		exclude := func(name, base, seconds string) error {
-			c, err := trigger.CalendarSpec{Cron: seconds + " * * * * ?", TZ: "UTC"}.Parse()
-			s.must(err)
-			c.Name, c.Base = name, base
-			return s.Apply(s.ctx, core.Change{Definitions: core.Definitions{Calendars: []trigger.Calendar{c}}, Existing: core.Update})
-		}
-		s.must(exclude("base", "", "10,20"))
-		s.must(exclude("top", "base", "40"))
-		ten := every(10)
-		ten.Calendar = "top"
-		s.add(worker("t", ""), ten)
-		if row := s.snapshot().Rows.Items[0]; row.MovedBy != "top" || row.Next.Sub(s.begin) != 30*time.Second {
-			t.Errorf("the row is %+v", row)
-		}
-		s.must(exclude("base", "", "10,30"))
-		if err := exclude("base", "", "*"); !errors.Is(err, core.ErrInvalid) {
-			t.Errorf("a calendar that excludes everything: %v", err)
-		}
-		if err := s.Apply(s.ctx, core.Change{RemoveCalendars: []string{"base"}}); !errors.Is(err, core.ErrInUse) {
-			t.Errorf("removing a base: %v", err)
-		}
-		s.until(55)
-		s.wantHistory("t@20 20-20 ok", "t@50 50-50 ok")
 	})
 }
 

@@ -215,3 +215,30 @@ func (d *drive) Output(ctx context.Context, id job.RunID) (*job.Output, error) {
 }
 
 func (*drive) Close() error { return nil }
+
+// wantStarts checks how many runs have started.
+func (s *story) wantStarts(want int) {
+	s.t.Helper()
+	got := 0
+	for _, run := range s.runs() {
+		if run.Outcome != job.Missed {
+			got++
+		}
+	}
+	if got != want {
+		s.t.Errorf("%d runs started, want %d", got, want)
+		s.wantHistory()
+	}
+}
+
+func (s *story) pause(target job.Target, d time.Duration) {
+	s.t.Helper()
+	_, err := s.Pause(s.ctx, target, d)
+	s.must(err)
+}
+
+func (s *story) runNow(key job.Key) {
+	s.t.Helper()
+	_, err := s.RunNow(s.ctx, key, nil)
+	s.must(err)
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/belfry-scheduler/belfry/core/journal"
 	"github.com/belfry-scheduler/belfry/core/store"
 	"github.com/belfry-scheduler/belfry/core/trigger"
+	"github.com/belfry-scheduler/belfry/internal/human"
 )
 
 // Snapshot returns what a view shows. It costs what it returns, at any offset,
@@ -31,6 +32,10 @@ func (s *Scheduler) Snapshot(ctx context.Context, view View) (snap Snapshot, err
 		figures := st.Figures(now)
 		status.Now, status.Pause, status.Calendars = now.Time(), st.AllPaused(), st.Calendars()
 		status.Jobs, status.Triggers, status.LastRun, status.Busy = figures.Jobs, figures.Triggers, figures.LastRun, st.Busy()
+		if behind := st.ClockBehind(now); behind > 0 {
+			status.Notices = append(status.Notices, "the clock is "+human.Brief(behind)+
+				" behind the latest fire, and triggers wait for it to catch up; if it is right now, resume everything")
+		}
 		if status.Mode == Running && status.Fault == "" && status.Pause == nil {
 			status.Backlog = figures.Backlog
 		}
@@ -132,6 +137,9 @@ func (s *Scheduler) Output(ctx context.Context, run job.RunID, offset int64) (jo
 		}
 		return chunk, err
 	}
+	if chunk, ok := s.pool.Followed(run, offset); ok {
+		return chunk, nil
+	}
 	j, err := s.loop.Journal(ctx)
 	if err != nil {
 		return job.Chunk{}, err
@@ -141,7 +149,8 @@ func (s *Scheduler) Output(ctx context.Context, run job.RunID, offset int64) (jo
 		return job.Chunk{}, err
 	}
 	chunk := output.From(offset)
-	chunk.Done = chunk.Next == output.Total
+	chunk.Next = max(chunk.Next, offset) // a failing journal may not have it yet
+	chunk.Done = chunk.Next >= output.Total && s.loop.Status().Fault == nil
 	return chunk, nil
 }
 

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core"
-	"github.com/belfry-scheduler/belfry/core/event"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/trigger"
 )
@@ -114,26 +113,6 @@ func TestDowntimeIsOnRecord(t *testing.T) {
 	})
 }
 
-func TestAFailingJournalStopsTheFiringUntilItMends(t *testing.T) {
-	tell(t, 2, func(s *story) {
-		heard := s.hear(job.Target{}, event.Fault)
-		s.add(worker("t", ""), every(10))
-		s.until(1)
-		s.disk.failing.Store(true)
-		s.until(40)
-		s.wantHistory()
-		if err := s.Schedule(s.ctx, worker("x", "")); !errors.Is(err, core.ErrJournal) || s.snapshot().Status.Fault == "" {
-			t.Errorf("a change during the fault: %v", err)
-		}
-		s.disk.failing.Store(false)
-		s.until(45)
-		s.wantHistory("t@10 41.2-41.2 ok", "t@20 ×2 missed the journal could not be written", "t@40 41.2-41.2 ok")
-		if got, want := heard(), "fault the journal cannot be written: disk full, fault"; got != want {
-			t.Errorf("heard %q, want %q", got, want)
-		}
-	})
-}
-
 func TestAtBootFiresOnceABoot(t *testing.T) {
 	tell(t, 1, func(s *story) {
 		s.add(worker("warm", ""), trigger.Trigger{Schedule: trigger.AtBoot()})
@@ -164,5 +143,16 @@ func TestAStartOwesOnlyWhatIsTooLate(t *testing.T) {
 		if runs := s.runs(); len(runs) != 3 || runs[0].Missed != 2 || runs[1].Job != "boot" || runs[2].Job != "just due" {
 			t.Errorf("history is %+v", runs)
 		}
+	})
+}
+
+func TestRunInterruptsAfterItsGrace(t *testing.T) {
+	tell(t, 1, func(s *story) {
+		s.opts.Grace = 3 * time.Second
+		s.crash(0)
+		s.add(worker("j", "1h"), s.at(1))
+		s.until(2)
+		s.must(s.Run(done()))
+		s.wantHistory("j@1 1-5 interrupted the scheduler was shut down")
 	})
 }

@@ -1,9 +1,11 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
+	"sync"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core/event"
@@ -46,7 +48,7 @@ func (s *Scheduler) Listen(l Listener) (stop func()) {
 	ctx, stop := context.WithCancel(context.Background())
 	if l.Event != nil {
 		sub := s.events.Subscribe(listenerBuffer)
-		s.listeners.Go(func() {
+		s.listeners.start(func() {
 			defer sub.Close()
 			s.deliver(ctx, sub, l)
 		})
@@ -68,7 +70,7 @@ func (s *Scheduler) deliver(ctx context.Context, sub *event.Subscription, l List
 			if ctx.Err() != nil {
 				return
 			}
-			if l.Target.Matches(e.Job, e.Trigger) || e.Target == l.Target {
+			if l.Target.Matches(e.Job, cmp.Or(e.Trigger, e.Job)) || e.Target == l.Target {
 				pool.Shield(s.loop.Logger, func() { l.Event(e) })
 			}
 		}
@@ -78,10 +80,28 @@ func (s *Scheduler) deliver(ctx context.Context, sub *event.Subscription, l List
 	}
 }
 
-func (s *Scheduler) awaitListeners() {
+// listeners are the goroutines that deliver events.
+type listeners struct {
+	mu      sync.Mutex
+	running sync.WaitGroup
+	closed  bool
+}
+
+func (l *listeners) start(deliver func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.closed {
+		l.running.Go(deliver)
+	}
+}
+
+func (l *listeners) await() {
+	l.mu.Lock()
+	l.closed = true
+	l.mu.Unlock()
 	done := make(chan struct{})
 	go func() {
-		s.listeners.Wait()
+		l.running.Wait()
 		close(done)
 	}()
 	select {

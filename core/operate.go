@@ -19,14 +19,15 @@ func (s *Scheduler) Schedule(ctx context.Context, j job.Job, triggers ...trigger
 	return s.schedule(ctx, j, triggers, store.Refuse)
 }
 
-// Ensure is [Scheduler.Schedule] for a job that may be there already. It updates
-// the definitions; a trigger keeps its pause and, if its timing is the same, its
-// phase and the fires that it owes.
+// Ensure is [Scheduler.Schedule] for a program that says the same at each start.
+// A trigger that is there already keeps its pause and, if its timing is the same,
+// its phase and the fires that it owes. One that is spent or past stays complete,
+// and one that an earlier Ensure gave the job, and this one does not, is removed.
 func (s *Scheduler) Ensure(ctx context.Context, j job.Job, triggers ...trigger.Trigger) error {
-	return s.schedule(ctx, j, triggers, Update)
+	return s.schedule(ctx, j, triggers, Declare)
 }
 
-func (s *Scheduler) schedule(ctx context.Context, j job.Job, triggers []trigger.Trigger, existing store.Existing) error {
+func (s *Scheduler) schedule(ctx context.Context, j job.Job, triggers []trigger.Trigger, existing Existing) error {
 	own := append(make([]trigger.Trigger, 0, 1), triggers...)
 	for i := range own {
 		t := &own[i]
@@ -48,14 +49,18 @@ func (s *Scheduler) Reschedule(ctx context.Context, old job.Key, t trigger.Trigg
 	})
 }
 
+// Unschedule removes a trigger with its pending retries, and its job too if that
+// has no other trigger and is not durable.
+func (s *Scheduler) Unschedule(ctx context.Context, key job.Key) error {
+	return s.Apply(ctx, Change{RemoveTriggers: []job.Key{key}})
+}
+
 // Remove removes a job and its triggers. A run that is going goes on.
 func (s *Scheduler) Remove(ctx context.Context, key job.Key) error {
 	return s.Apply(ctx, Change{RemoveJobs: []job.Key{key}})
 }
 
-// Apply carries out all of a change, or none of it. The scheduler keeps the
-// commands, requests, alerts and calendars that the definitions point to: do not
-// change those afterwards.
+// Apply carries out all of a change, or none of it.
 func (s *Scheduler) Apply(ctx context.Context, change Change) error {
 	return s.loop.Change(ctx, func(st *store.Store, now trigger.Instant) error { return st.Apply(&change, now) })
 }
@@ -78,6 +83,9 @@ func (s *Scheduler) Pause(ctx context.Context, target job.Target, d time.Duratio
 // the resume of its group, and a group's the resume of everything. A trigger or
 // a job that is resumed by its key, though, fires even inside a paused group.
 func (s *Scheduler) Resume(ctx context.Context, target job.Target, missed Missed) (effect Effect, err error) {
+	if missed != FollowPolicy && missed != SkipMissed {
+		return effect, fmt.Errorf("%w resume: %q is not a way to treat missed fires", ErrInvalid, missed)
+	}
 	err = s.loop.Change(ctx, func(st *store.Store, now trigger.Instant) error {
 		effect, err = st.Resume(target, missed == SkipMissed, now)
 		return err
@@ -122,7 +130,8 @@ func (s *Scheduler) SkipNext(ctx context.Context, key job.Key) error {
 	return s.loop.Change(ctx, func(st *store.Store, now trigger.Instant) error { return st.SkipNext(key, now) })
 }
 
-// ResetError takes a trigger out of error, and does nothing to one that is not in error.
+// ResetError takes a trigger out of error, if it is in error. Given the key of a
+// job and no trigger, it does so for all the job's triggers.
 func (s *Scheduler) ResetError(ctx context.Context, key job.Key) error {
 	return s.loop.Change(ctx, func(st *store.Store, now trigger.Instant) error { return st.ResetError(key, now) })
 }

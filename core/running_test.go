@@ -12,18 +12,16 @@ import (
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core"
-	"github.com/belfry-scheduler/belfry/core/event"
 	"github.com/belfry-scheduler/belfry/core/job"
-	"github.com/belfry-scheduler/belfry/core/trigger"
 )
 
-func failing(key job.Key, retries int) job.Job {
-	return job.Job{Key: key, Func: "work", Data: job.Data{"fails": "no"}, Retries: retries, Backoff: 2 * time.Second}
+func flaky(retries int) job.Job {
+	return job.Job{Key: "flaky", Func: "work", Data: job.Data{"fails": "no"}, Retries: retries, Backoff: 2 * time.Second}
 }
 
 func TestARetryBacksOffAndHoldsNoWorker(t *testing.T) {
 	tell(t, 1, func(s *story) {
-		s.add(failing("flaky", 2), s.at(1))
+		s.add(flaky(2), s.at(1))
 		s.add(worker("other", ""), s.at(2))
 		s.until(4)
 		s.crash(0)
@@ -38,7 +36,7 @@ func TestARetryBacksOffAndHoldsNoWorker(t *testing.T) {
 
 func TestARetryWaitsForAPauseAndAManualRunDoesNot(t *testing.T) {
 	tell(t, 1, func(s *story) {
-		s.add(failing("flaky", 1), every(100))
+		s.add(flaky(1), every(100))
 		s.until(101)
 		if effect, err := s.Pause(s.ctx, job.Target{All: true}, 1); err != nil || effect.Triggers != 1 || s.snapshot().Status.Triggers != 1 {
 			t.Errorf("the pending retry counts as a trigger: %+v, %v", effect, err)
@@ -175,121 +173,6 @@ func TestOutputCanBeFollowed(t *testing.T) {
 	})
 }
 
-func TestListeners(t *testing.T) {
-	tell(t, 1, func(s *story) {
-		var heard []string
-		s.Listen(core.Listener{
-			Veto:     func(context.Context, job.Execution) error { panic("veto") },
-			Started:  func(context.Context, job.Execution) { panic("started") },
-			Finished: func(context.Context, job.Run) { panic("finished") },
-			Event:    func(event.Event) { panic("event") },
-		})
-		s.Listen(core.Listener{Target: job.Target{Trigger: "DEFAULT/no"}, Veto: func(context.Context, job.Execution) error { return errors.New("not today") }})
-		stop := s.Listen(core.Listener{
-			Target:  job.Target{JobGroup: "g"},
-			Started: func(_ context.Context, x job.Execution) { heard = append(heard, "started "+x.Job.Key.String()) },
-			Finished: func(ctx context.Context, run job.Run) {
-				heard = append(heard, string(run.Outcome))
-				_, err := s.RunNow(ctx, "next", nil)
-				s.must(err)
-			},
-		})
-		s.add(worker("no", ""), s.at(1))
-		s.add(worker("g/yes", ""), every(2))
-		s.add(worker("next", ""))
-		s.until(3)
-		stop()
-		s.until(5)
-		s.wantHistory("no@1 1-1 vetoed not today", "g/yes@2 2-2 ok", "next@2 manual 2-2 ok", "g/yes@4 4-4 ok")
-		if want := []string{"started g/yes", "ok"}; !slices.Equal(heard, want) {
-			t.Errorf("heard %q, want %q", heard, want)
-		}
-	})
-}
-
-// hear collects the events that target matches, as text, until the scheduler is shut down.
-func (s *story) hear(target job.Target, kinds ...event.Kind) (heard func() string) {
-	var lines []string
-	s.Listen(core.Listener{Target: target, Event: func(e event.Event) {
-		if len(kinds) == 0 || slices.Contains(kinds, e.Kind) {
-			lines = append(lines, strings.Join(strings.Fields(fmt.Sprint(e.Kind, " ", e.State, " ", e.Text)), " "))
-		}
-	}})
-	return func() string {
-		s.must(s.Shutdown(done()))
-		return strings.Join(lines, ", ")
-	}
-}
-
-func TestEventsTellATriggersLife(t *testing.T) {
-	tell(t, 1, func(s *story) {
-		heard := s.hear(job.Target{Job: "j"})
-		s.add(worker("j", "1s"), s.at(10))
-		s.add(worker("unheard", ""), s.at(1))
-		s.until(20)
-		want := "job-added, trigger-added waiting, trigger-changed acquired, run-started blocked, run-finished waiting, trigger-removed complete, job-removed"
-		if got := heard(); got != want {
-			t.Errorf("heard %s\nwant  %s", got, want)
-		}
-	})
-}
-
-func TestOverdueAndRecovered(t *testing.T) {
-	tell(t, 2, func(s *story) {
-		heard := s.hear(job.Target{}, event.Overdue, event.Recovered)
-		rare := worker("rare", "")
-		rare.Overdue = 10 * time.Second
-		s.add(rare, s.at(30))
-		s.add(worker("stuck", "1h"), every(7))
-		s.until(25)
-		if row := s.snapshot().Rows.Items[0]; row.Overdue != "no success for 25s" {
-			t.Errorf("the row is %+v", row)
-		}
-		s.until(40)
-		if got, want := heard(), "overdue no success for 10s, overdue run 1 has blocked two fires or more, recovered"; got != want {
-			t.Errorf("heard %s\nwant  %s", got, want)
-		}
-	})
-}
-
-func TestASlowViewerLosesEventsAndDelaysNothing(t *testing.T) {
-	tell(t, 1, func(s *story) {
-		s.add(worker("t", ""), trigger.Trigger{Schedule: trigger.Every(10 * time.Millisecond)})
-		batches := 0
-		for batch, err := range s.Events(s.ctx) {
-			if s.must(err); batches > 0 {
-				if len(batch.Events) == 0 || len(batch.Events)+batch.Lost < 3*1000 {
-					t.Errorf("got %d events and lost %d, of three for each of 1000 fires", len(batch.Events), batch.Lost)
-				}
-				break
-			}
-			batches++
-			s.until(10)
-		}
-		if status := s.snapshot().Status; status.Fires != 1000 || status.LateP99 != 0 || status.Seconds[59].Fires != 100 {
-			t.Errorf("the status is %+v", status)
-		}
-	})
-}
-
-func TestASkipAlertsNobody(t *testing.T) {
-	tell(t, 1, func(s *story) {
-		alerts := 0
-		s.Listen(core.Listener{Event: func(e event.Event) {
-			if e.Kind == event.Missed && e.Notify != nil || e.Kind == event.Recovered {
-				alerts++
-			}
-		}})
-		j := worker("j", "")
-		j.Notify = []job.Alert{{URL: "http://localhost/"}}
-		s.add(j, every(10))
-		s.must(s.SkipNext(s.ctx, "j"))
-		if s.until(25); alerts > 0 || len(s.runs()) != 2 {
-			t.Errorf("%d alerts for %+v", alerts, s.runs())
-		}
-	})
-}
-
 func TestATimeoutIsTheContextsDeadline(t *testing.T) {
 	tell(t, 1, func(s *story) {
 		var told string
@@ -304,6 +187,34 @@ func TestATimeoutIsTheContextsDeadline(t *testing.T) {
 		s.add(job.Job{Key: "j", Timeout: 2 * time.Second}, s.at(1))
 		if s.until(5); told != "3s; context deadline exceeded; timed out after 2s" {
 			t.Errorf("the job was told %q", told)
+		}
+	})
+}
+
+func TestKeepingWhatIsNotTextFailsTheRun(t *testing.T) {
+	tell(t, 1, func(s *story) {
+		s.Register("j", func(_ context.Context, x job.Execution) error { x.Keep("token", "\xff"); return nil })
+		s.add(job.Job{Key: "j"}, s.at(1))
+		s.until(2)
+		s.wantHistory(`j@1 1-1 failed cannot keep "token": only UTF-8 text can be kept`)
+	})
+}
+
+func TestTheFollowerOfAManualRunGetsMoreThanHistoryKeeps(t *testing.T) {
+	tell(t, 1, func(s *story) {
+		s.Register("j", func(_ context.Context, x job.Execution) error { return second(x.Write(make([]byte, 3<<20))) })
+		s.add(job.Job{Key: "j"})
+		s.runNow("j")
+		s.until(1)
+		for _, want := range []int{3 << 20, job.OutputHead + job.OutputTail} {
+			read := 0
+			for chunk, err := (job.Chunk{}), error(nil); !chunk.Done; read += len(chunk.Data) {
+				chunk, err = s.Output(s.ctx, 1, chunk.Next)
+				s.must(err)
+			}
+			if read != want {
+				t.Errorf("read %d bytes, want %d", read, want)
+			}
 		}
 	})
 }

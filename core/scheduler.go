@@ -18,6 +18,9 @@
 // [New] keeps everything in memory. [Open] takes a journal, such as that of
 // package journal/sqlite, and keeps the promises across restarts and crashes.
 // Schedulers work under testing/synctest.
+//
+// The packages store, loop, pool, forecast and remote are its parts. Programs need
+// none of them, and their exported names may change in any release.
 package core
 
 import (
@@ -26,8 +29,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
+	"math"
 	"os"
-	"sync"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core/event"
@@ -41,6 +44,9 @@ import (
 type Options struct {
 	// Workers is how many jobs run at once: 10 if zero, or [Unlimited].
 	Workers int
+	// Grace is how long [Scheduler.Run] waits for running jobs before it interrupts
+	// them. Zero is for as long as they take.
+	Grace time.Duration
 	// Logger hears of faults and panics. It is slog.Default() if nil.
 	Logger *slog.Logger
 	// Node names this scheduler in history. It is the host's name if empty.
@@ -65,7 +71,8 @@ type Scheduler struct {
 	loop      *loop.Loop
 	pool      *pool.Pool
 	events    event.Bus
-	listeners sync.WaitGroup
+	listeners listeners
+	grace     time.Duration
 	notices   notices
 }
 
@@ -93,6 +100,7 @@ func (s *Scheduler) configure(opts Options) loop.Config {
 	if opts.Node == "" {
 		opts.Node, _ = os.Hostname() // history can do without
 	}
+	s.grace = opts.Grace
 	logger := cmp.Or(opts.Logger, slog.Default())
 	s.pool = pool.New(pool.Options{Name: opts.Node, Size: opts.Workers, Logger: logger, Now: opts.Now, Adopt: opts.Adopt})
 	return loop.Config{
@@ -113,10 +121,10 @@ func (s *Scheduler) Register(name string, fn job.Func) { s.pool.Register(name, f
 func (s *Scheduler) Start(ctx context.Context) error { return s.loop.Start(ctx) }
 
 // Standby stops the firing until the next [Scheduler.Start]. Running jobs go on.
-func (s *Scheduler) Standby(context.Context) error { return s.loop.Standby() }
+func (s *Scheduler) Standby(ctx context.Context) error { return s.loop.Standby(ctx) }
 
 // Run starts the scheduler and, once ctx is done, shuts it down, waiting for
-// running jobs. It also returns if the scheduler is shut down by other means.
+// running jobs as [Options.Grace] says. It also returns if the scheduler is shut down by other means.
 func (s *Scheduler) Run(ctx context.Context) error {
 	err := s.Start(context.WithoutCancel(ctx))
 	if err == nil {
@@ -125,7 +133,9 @@ func (s *Scheduler) Run(ctx context.Context) error {
 		case <-s.loop.Done():
 		}
 	}
-	return errors.Join(err, s.Shutdown(context.WithoutCancel(ctx)))
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cmp.Or(s.grace, math.MaxInt64))
+	defer cancel()
+	return errors.Join(err, s.Shutdown(ctx))
 }
 
 // Shutdown stops the scheduler for good. It waits for running jobs until ctx is
@@ -134,6 +144,7 @@ func (s *Scheduler) Run(ctx context.Context) error {
 //
 // A job or a listener that calls Shutdown must pass the context that it was
 // given, or it waits for itself. The shutdown then goes on in the background.
+// [Listener.Event] is given none, and should call it on another goroutine.
 func (s *Scheduler) Shutdown(ctx context.Context) error {
 	if s.pool.Holds(ctx) {
 		go s.shutDown(context.Background()) //nolint:errcheck // Run, or another Shutdown, returns the error
@@ -145,6 +156,6 @@ func (s *Scheduler) Shutdown(ctx context.Context) error {
 func (s *Scheduler) shutDown(ctx context.Context) error {
 	err := s.loop.Shutdown(ctx)
 	s.events.Close()
-	s.awaitListeners()
+	s.listeners.await()
 	return err
 }

@@ -16,6 +16,8 @@ type (
 	Definitions = store.Definitions
 	// A Change adds, replaces and removes definitions atomically.
 	Change = store.Change
+	// Existing is what a Change does where a key is taken.
+	Existing = store.Existing
 	// A Row is a trigger as a viewer sees it.
 	Row = store.Row
 	// A Mark is a run in brief.
@@ -51,6 +53,7 @@ type (
 // What a [Change] does where a key is taken, if it is not to refuse.
 const (
 	Update  = store.Update  // a trigger keeps its pause and, if its timing is the same, its phase
+	Declare = store.Declare // as Update, for what a program says at each start; see [Scheduler.Ensure]
 	Replace = store.Replace // a trigger starts afresh
 )
 
@@ -77,5 +80,6 @@ var (
 	ErrNoRun      = journal.ErrNoRun
 	ErrNotRunning = pool.ErrNotRunning
 	ErrJournal    = loop.ErrJournal
+	ErrUnsaved    = loop.ErrUnsaved
 	ErrStopped    = loop.ErrStopped
 )

@@ -2,8 +2,10 @@ package job
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/belfry-scheduler/belfry/internal/human"
@@ -36,6 +38,18 @@ type Mail struct {
 // String returns the command line without the secrets that it visibly holds.
 func (c *Command) String() string {
 	return human.Redact(cmp.Or(c.Line, strings.Join(c.Args, " ")))
+}
+
+func (c *Command) clone() *Command {
+	if c == nil {
+		return nil
+	}
+	own := *c
+	own.Args, own.Env = slices.Clone(c.Args), maps.Clone(c.Env)
+	if c.Mail != nil {
+		own.Mail = new(*c.Mail)
+	}
+	return &own
 }
 
 func (c *Command) flaw() string {

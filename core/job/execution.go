@@ -36,7 +36,8 @@ type Execution struct {
 type Recorder interface {
 	// Writer takes the run's output, of which the head and the tail are kept.
 	io.Writer
-	// Keep stores a value that later runs of the job find in their Data.
+	// Keep stores a value that later runs of the job find in their Data. An empty
+	// value forgets the key, and one that is not UTF-8 fails the run.
 	Keep(key, value string)
 	// Then says what is to happen once the run ends.
 	Then(Instruction)

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -60,6 +61,20 @@ type Job struct {
 	Queue string `json:"queue,omitzero"`
 	// Source is set when a file owns the job.
 	Source Source `json:"source,omitzero"`
+}
+
+// Clone returns a copy of j that shares nothing with it.
+func (j *Job) Clone() Job {
+	c := *j
+	c.Data, c.Command, c.Notify = maps.Clone(j.Data), j.Command.clone(), slices.Clone(j.Notify)
+	if j.Request != nil {
+		c.Request = new(*j.Request)
+		c.Request.Headers = maps.Clone(j.Request.Headers)
+	}
+	for i, alert := range c.Notify {
+		c.Notify[i] = Alert{alert.Command.clone(), alert.URL, maps.Clone(alert.Headers), slices.Clone(alert.On)}
+	}
+	return c
 }
 
 // FuncName returns the name of the registered function that runs j.
@@ -123,7 +138,7 @@ func (j *Job) flaw() string {
 	return ""
 }
 
-// Data is what a job or a trigger hands to a run.
+// Data is what a job or a trigger hands to a run. It is text: UTF-8, not any bytes.
 type Data map[string]string
 
 // Merge returns the layers as one new map, later ones winning, or nil if all are empty.

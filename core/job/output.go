@@ -1,5 +1,7 @@
 package job
 
+import "bytes"
+
 // How much of a run's output is kept, in bytes. What lies between is dropped.
 const (
 	OutputHead = 64 << 10
@@ -11,6 +13,8 @@ type Output struct {
 	Head  []byte `json:"head,omitempty"`
 	Tail  []byte `json:"tail,omitempty"`
 	Total int64  `json:"total"` // bytes written, kept or not
+	// Slack is how much longer than OutputTail the tail may grow, until [Output.Trimmed].
+	Slack int `json:"-"`
 }
 
 // Write adds p, in bounded memory. It never fails.
@@ -18,11 +22,16 @@ func (o *Output) Write(p []byte) (int, error) {
 	o.Total += int64(len(p))
 	toHead := min(len(p), OutputHead-len(o.Head))
 	o.Head = append(o.Head, p[:toHead]...)
-	o.Tail = lastBytes(append(o.Tail, lastBytes(p[toHead:])...))
+	o.Tail = lastBytes(append(o.Tail, lastBytes(p[toHead:], OutputTail+o.Slack)...), OutputTail+o.Slack)
 	return len(p), nil
 }
 
-func lastBytes(p []byte) []byte { return p[max(0, len(p)-OutputTail):] }
+// Trimmed returns o without its slack, and holding on to no more memory than it needs.
+func (o *Output) Trimmed() *Output {
+	return &Output{Head: o.Head, Tail: bytes.Clone(lastBytes(o.Tail, OutputTail)), Total: o.Total}
+}
+
+func lastBytes(p []byte, n int) []byte { return p[max(0, len(p)-n):] }
 
 // From returns a copy of the kept bytes at and after offset, up to the next gap.
 func (o *Output) From(offset int64) Chunk {

@@ -14,11 +14,11 @@ import (
 
 // The bounds of a [Memory].
 const (
-	recentRuns  = 4096
-	olderJobs   = 256
-	olderRuns   = 16 // of each of those jobs
-	outputBytes = 32 << 20
-	// With more jobs than olderJobs, no job's place lasts, and keeping older runs
+	recentRuns      = 4096
+	olderRuns       = 4096
+	olderRunsPerJob = 16
+	outputBytes     = 32 << 20
+	// With more jobs than olderRuns, no job's place lasts, and keeping older runs
 	// is not worth much. So each time one loses its place, this many are not kept.
 	crowdedRuns = 64
 )
@@ -33,6 +33,7 @@ type Memory struct {
 	recent  []job.Run             // a ring, by ID
 	going   map[job.RunID]job.Run // pushed out of the ring while still running
 	older   map[job.Key][]job.Run
+	kept    int // in older
 	skip    int // how many more runs not to keep
 	outputs map[job.RunID]*job.Output
 	bytes   int // in outputs
@@ -84,34 +85,35 @@ func (m *Memory) keepOlder(run *job.Run) {
 		return
 	}
 	delete(m.going, run.ID)
-	runs, known := m.older[run.Job]
-	switch {
-	case !known && len(m.older) == olderJobs:
-		runs, m.skip = m.evictAJob(), crowdedRuns
-	case len(runs) == olderRuns:
-		oldest := 0
-		for i := range runs {
-			if runs[i].ID < runs[oldest].ID {
-				oldest = i
-			}
-		}
-		m.dropOutput(runs[oldest].ID)
-		runs[oldest] = *run
+	runs := m.older[run.Job]
+	if len(runs) == 0 && m.kept >= olderRuns {
+		m.evictAJob()
+	}
+	if len(runs) == 0 || len(runs) < olderRunsPerJob && m.kept < olderRuns {
+		m.older[run.Job] = append(runs, *run)
+		m.kept++
 		return
 	}
-	m.older[run.Job] = append(runs, *run)
+	oldest := &runs[0]
+	for i := range runs {
+		if runs[i].ID < oldest.ID {
+			oldest = &runs[i]
+		}
+	}
+	m.dropOutput(oldest.ID)
+	*oldest = *run
 }
 
-// evictAJob forgets the older runs of any one job, and returns their memory.
-func (m *Memory) evictAJob() []job.Run {
+// evictAJob forgets the older runs of any one job.
+func (m *Memory) evictAJob() {
 	for key, runs := range m.older {
 		for i := range runs {
 			m.dropOutput(runs[i].ID)
 		}
 		delete(m.older, key)
-		return runs[:0]
+		m.kept, m.skip = m.kept-len(runs), crowdedRuns
+		return
 	}
-	return nil
 }
 
 // all yields every run, in no order.

@@ -84,7 +84,23 @@ func TestMemoryKeepsALongRunAmongManyJobs(t *testing.T) {
 	}
 	commit(t, &m, 7, job.Run{ID: 1, Job: "long", Outcome: job.OK})
 	kept, running := ids(t, &m, journal.Query{Limit: 50_000}), ids(t, &m, journal.Query{Outcomes: []job.Outcome{job.Running}})
-	if output, err := m.Output(t.Context(), 1); err != nil || output.Total != 7 || len(kept) > 5000 || kept[len(kept)-1] != 1 || len(running) > 0 {
+	if output, err := m.Output(t.Context(), 1); err != nil || output.Total != 7 || len(kept) > 8200 || kept[len(kept)-1] != 1 || len(running) > 0 {
 		t.Errorf("%d runs are kept, %v are running, and the long one's output gives %v", len(kept), running, err)
+	}
+}
+
+func TestABusyJobPushesOutNoRareOne(t *testing.T) {
+	var m journal.Memory
+	var b journal.Batch
+	for i := range 10_000 {
+		key := job.Key("busy")
+		if i < 1000 {
+			key = job.Key(fmt.Sprint("nightly", i))
+		}
+		b.Runs = append(b.Runs, job.Run{ID: job.RunID(i + 1), Job: key, Outcome: job.OK})
+	}
+	_ = m.Commit(t.Context(), &b)
+	if runs, _ := m.History(t.Context(), journal.Query{Before: 1001, Limit: 2000}); len(runs) != 1000 {
+		t.Errorf("%d of 1000 nightly jobs still have their one run", len(runs))
 	}
 }

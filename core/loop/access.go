@@ -21,7 +21,7 @@ func (l *Loop) Change(ctx context.Context, change func(*store.Store, trigger.Ins
 		return err
 	}
 	if err := l.awaitCommit(ctx, number); err != nil {
-		return fmt.Errorf("the change is not saved yet, and is lost if the scheduler ends first: %w", err)
+		return fmt.Errorf("%w: %w", ErrUnsaved, err)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core/event"
@@ -12,6 +13,7 @@ import (
 	"github.com/belfry-scheduler/belfry/core/pool"
 	"github.com/belfry-scheduler/belfry/core/store"
 	"github.com/belfry-scheduler/belfry/core/trigger"
+	"github.com/belfry-scheduler/belfry/internal/human"
 )
 
 // The wait before a failed commit is retried doubles between these.
@@ -19,6 +21,10 @@ const (
 	firstRetry = 50 * time.Millisecond
 	lastRetry  = 2 * time.Second
 )
+
+// patience is how long a commit may take before that shows as a fault, and how
+// long a shutdown that is not to wait goes on waiting for the journal.
+const patience = 15 * time.Second
 
 // unsaved is what goes into the next batch, besides the store's own changes.
 type unsaved struct {
@@ -30,7 +36,10 @@ type unsaved struct {
 // A committer writes one batch at a time. Whoever needs a commit takes the turn
 // and commits for everyone, so changes that arrive together share one write.
 type committer struct {
-	turn chan struct{}
+	turn    chan struct{}
+	began   atomic.Pointer[time.Time] // of the commit under way
+	ctx     context.Context
+	abandon context.CancelFunc
 
 	// The rest belongs to whoever has the turn.
 	batch     journal.Batch
@@ -64,11 +73,24 @@ func (l *Loop) awaitCommit(ctx context.Context, number uint64) error {
 		l.inbox.Wake()
 		return ctx.Err()
 	}
-	defer func() { <-c.turn }()
-	if c.committed >= number {
-		return nil
+	commit := func() error {
+		defer func() { <-c.turn }()
+		if c.committed >= number {
+			return nil
+		}
+		return l.commit(false)
 	}
-	return l.commit(false)
+	if !l.durable {
+		return commit()
+	}
+	done := make(chan error, 1)
+	go func() { done <- commit() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // commit needs the turn. A batch that has failed goes first, when its wait is over or if hurried.
@@ -108,8 +130,7 @@ func (l *Loop) write() (err error) {
 	}
 	if err == nil {
 		c.changes = nil
-		// No caller's context applies: the batch is everyone's.
-		err = l.journal.Commit(context.Background(), &c.batch)
+		err = l.timedCommit(&c.batch)
 	}
 	if err != nil {
 		c.backoff = min(max(2*c.backoff, firstRetry), lastRetry)
@@ -124,6 +145,23 @@ func (l *Loop) write() (err error) {
 		l.setFault(nil)
 	}
 	l.dispatch(c.batch.Fires)
+	return nil
+}
+
+// timedCommit answers to no caller's context, as the batch is everyone's.
+func (l *Loop) timedCommit(b *journal.Batch) error {
+	if l.durable {
+		l.commits.began.Store(new(time.Now()))
+		defer l.commits.began.Store(nil)
+	}
+	return l.journal.Commit(l.commits.ctx, b)
+}
+
+// hang returns a fault for a commit that has been under way for too long, or nil.
+func (c *committer) hang() error {
+	if began := c.began.Load(); began != nil && time.Since(*began) > patience {
+		return fmt.Errorf("%w: it has not answered for %s", ErrJournal, human.Brief(time.Since(*began)))
+	}
 	return nil
 }
 
@@ -151,6 +189,9 @@ func (l *Loop) setFault(err error) {
 	now := l.now()
 	if l.fault = err; err == nil {
 		l.store.Excuse("the journal could not be written", l.commits.failedAt, now)
+		for _, fire := range l.commits.batch.Fires {
+			l.store.Lapse(fire, now)
+		}
 	} else if changed {
 		l.commits.failedAt = now
 	}

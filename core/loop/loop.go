@@ -114,6 +114,7 @@ func newLoop(config Config, s *store.Store, j journal.Journal) *Loop {
 	l.hurried, l.hurry = context.WithCancel(context.Background())
 	l.inbox.wake = make(chan struct{}, 1)
 	l.commits.turn = make(chan struct{}, 1)
+	l.commits.ctx, l.commits.abandon = context.WithCancel(context.Background())
 	l.Executor.Attach(&l.inbox)
 	return l
 }
@@ -175,6 +176,7 @@ func (l *Loop) doChores(now trigger.Instant) (next trigger.Instant) {
 	if now >= l.chores || l.chores.Sub(now) > heartbeat {
 		l.chores = now.Add(heartbeat)
 		l.store.FindOverdue(now)
+		l.store.HastenManualRuns(now)
 		l.store.Trim(now)
 	}
 	return min(l.chores, cmp.Or(l.store.EndPauses(now), l.chores))

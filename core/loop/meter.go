@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"math/bits"
 	"time"
 
@@ -31,7 +32,7 @@ func (l *Loop) Status() Status {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now, m := l.now(), &l.meter
-	status := Status{Mode: l.mode, Since: l.since.Time(), Fault: l.fault, Fires: m.fires, Seconds: make([]Second, meteredSeconds)}
+	status := Status{Mode: l.mode, Since: l.since.Time(), Fault: cmp.Or(l.fault, l.commits.hang()), Fires: m.fires, Seconds: make([]Second, meteredSeconds)}
 	for i := range status.Seconds {
 		status.Seconds[i] = *m.seconds.at(now.Add(time.Duration(i-meteredSeconds) * time.Second))
 	}

@@ -3,6 +3,7 @@ package loop
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/belfry-scheduler/belfry/core/event"
 	"github.com/belfry-scheduler/belfry/core/store"
@@ -25,6 +26,9 @@ var (
 	// ErrJournal is wrapped while the journal cannot be written. Nothing fires
 	// and changes are refused until a retry gets through.
 	ErrJournal = errors.New("the journal cannot be written")
+	// ErrUnsaved is wrapped, along with the cause, for a change that has been made
+	// and is not committed yet. It is saved by a retry: do not make it again.
+	ErrUnsaved = errors.New("the change is not saved yet, and is lost if the scheduler ends first")
 	// ErrStopped is returned after a shutdown.
 	ErrStopped = errors.New("the scheduler has stopped")
 )
@@ -56,17 +60,16 @@ func (l *Loop) Start(ctx context.Context) error {
 }
 
 // Standby stops the firing until the next Start. Running jobs go on.
-func (l *Loop) Standby() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	switch l.mode {
-	case Running:
-		l.setMode(Standby, l.now())
-	case Stopping, Stopped:
-		return ErrStopped
-	case Idle, Standby:
-	}
-	return nil
+func (l *Loop) Standby(ctx context.Context) error {
+	return l.Change(ctx, func(_ *store.Store, now trigger.Instant) error {
+		if l.mode == Stopping {
+			return ErrStopped
+		}
+		if l.mode == Running {
+			l.setMode(Standby, now)
+		}
+		return nil
+	})
 }
 
 // Shutdown stops the firing, waits for running jobs until ctx is done, then
@@ -91,14 +94,24 @@ func (l *Loop) Shutdown(ctx context.Context) error {
 
 func (l *Loop) stop(ctx context.Context) error {
 	c := &l.commits
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(l.hurried, cancel)()
+	defer c.abandon()
+	go func() {
+		<-ctx.Done()
+		select {
+		case <-time.After(patience):
+			c.abandon()
+		case <-c.ctx.Done():
+		}
+	}()
+
 	c.turn <- struct{}{}
 	_ = l.commit(true) // what is fired starts if it can; the last commit reports a fault
 	c.draining = true
 	<-c.turn
 
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(l.hurried, cancel)()
 	drainErr := l.Executor.Drain(ctx)
 
 	c.turn <- struct{}{}

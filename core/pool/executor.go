@@ -72,9 +72,13 @@ type Result struct {
 // Run returns the result as a line of history.
 func (r *Result) Run() job.Run {
 	fire := r.Fire
-	return job.Run{
+	run := job.Run{
 		ID: fire.ID, Job: fire.Job, Trigger: fire.Trigger, Origin: fire.Origin, Attempt: fire.Attempt, Node: fire.Node,
 		Outcome: r.Outcome, Reason: r.Reason, Process: r.Process, Exit: r.Exit,
 		Scheduled: fire.Scheduled.Time(), Started: r.Started.Time(), Finished: r.Finished.Time(), Late: r.Started.Sub(fire.Due),
 	}
+	if r.Outcome == job.Missed {
+		run.Attempt, run.Missed = 0, 1
+	}
+	return run
 }

@@ -47,6 +47,7 @@ type Pool struct {
 	reporter Reporter
 	base     context.Context // marks the contexts of runs as this pool's
 	size     atomic.Int64
+	followed followed
 	registry
 
 	mu       sync.Mutex

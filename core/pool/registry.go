@@ -21,11 +21,17 @@ type Hooks struct {
 type registry struct {
 	funcs sync.Map // name to job.Func
 	mu    sync.Mutex
+	names []string // of funcs, sorted; nil until asked for
 	hooks atomic.Pointer[[]*Hooks]
 }
 
 // Register gives a function the name by which jobs call for it.
-func (r *registry) Register(name string, fn job.Func) { r.funcs.Store(name, fn) }
+func (r *registry) Register(name string, fn job.Func) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.funcs.Store(name, fn)
+	r.names = nil
+}
 
 func (r *registry) function(name string) job.Func {
 	value, _ := r.funcs.Load(name)
@@ -33,14 +39,19 @@ func (r *registry) function(name string) job.Func {
 	return fn
 }
 
-func (r *registry) funcNames() (names []string) {
-	for key := range r.funcs.Range {
-		if name, ok := key.(string); ok {
-			names = append(names, name)
+// funcNames returns a list that is shared, and never changed.
+func (r *registry) funcNames() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.names == nil {
+		for key := range r.funcs.Range {
+			if name, ok := key.(string); ok {
+				r.names = append(r.names, name)
+			}
 		}
+		slices.Sort(r.names)
 	}
-	slices.Sort(names)
-	return names
+	return slices.Clip(r.names)
 }
 
 // Hook adds hooks, to be called after those added before, until remove is called.

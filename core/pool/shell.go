@@ -17,7 +17,10 @@ import (
 // maxReason is the most bytes of an error's text that history keeps.
 const maxReason = 1024
 
-var errExited = errors.New("the function called runtime.Goexit")
+var (
+	errExited = errors.New("the function called runtime.Goexit")
+	errLapsed = errors.New("the journal could not be written")
+)
 
 // run is the shell around one run. If the worker has only just read the clock, at
 // the end of its last run, ended is that time.
@@ -38,6 +41,10 @@ func (p *Pool) run(t *task, ended trigger.Instant) {
 		p.finish(t, outcome, err, hooks)
 	}()
 
+	if fire.Lapsed {
+		outcome, err = job.Missed, errLapsed
+		return
+	}
 	fn := p.function(fire.Definition.FuncName())
 	if fn == nil {
 		t.Then(job.FailAllTriggers)
@@ -75,11 +82,11 @@ func (p *Pool) await(t *task) {
 
 func execution(fire *trigger.Fire, started trigger.Instant, recorder job.Recorder) job.Execution {
 	x := job.Execution{
-		ID: fire.ID, Job: *fire.Definition, Trigger: fire.Trigger, Origin: fire.Origin, Attempt: fire.Attempt,
+		ID: fire.ID, Job: fire.Definition.Clone(), Trigger: fire.Trigger, Origin: fire.Origin, Attempt: fire.Attempt,
 		Scheduled: fire.Scheduled.Time(), Started: started.Time(), Previous: fire.Previous.Time(), Next: fire.Next.Time(),
 		Data: fire.Data, Recorder: recorder,
 	}
-	x.Job.Key, x.Job.Data = fire.Job, job.Merge(x.Job.Data)
+	x.Job.Key = fire.Job
 	return x
 }
 

@@ -3,8 +3,10 @@ package pool
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/trigger"
@@ -76,14 +78,18 @@ func (w *worker) settle(outcome job.Outcome, reason string, now trigger.Instant)
 		}
 	}
 	w.task = nil
+	if output := w.result.Output; output != nil {
+		w.pool.followed.add(w.id, output)
+		w.result.Output = output.Trimmed()
+	}
 	w.result.Outcome, w.result.Reason, w.result.Finished = outcome, reason, max(now, w.result.Started)
 }
 
 func (w *worker) outputFrom(offset int64) job.Chunk {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.result.Output == nil {
-		return job.Chunk{}
+	if w.result.Output == nil || w.task == nil { // what is over is to be read from [Pool.Followed] or the journal
+		return job.Chunk{Next: offset}
 	}
 	return w.result.Output.From(offset)
 }
@@ -131,7 +137,9 @@ func (t *task) record(change func(*Result)) {
 func (t *task) Write(p []byte) (int, error) {
 	t.record(func(r *Result) {
 		if r.Output == nil {
-			r.Output = new(job.Output)
+			if r.Output = new(job.Output); r.Fire.Origin == job.Manual {
+				r.Output.Slack = followerSlack
+			}
 		}
 		_, _ = r.Output.Write(p) // it never fails
 	})
@@ -140,6 +148,10 @@ func (t *task) Write(p []byte) (int, error) {
 
 func (t *task) Keep(key, value string) {
 	t.record(func(r *Result) {
+		if !utf8.ValidString(key) || !utf8.ValidString(value) {
+			t.cancellable().cancel(&ending{job.Failed, fmt.Sprintf("cannot keep %.40q: only UTF-8 text can be kept", key)})
+			return
+		}
 		if r.Kept == nil {
 			r.Kept = job.Data{}
 		}

@@ -1,13 +1,10 @@
 package store
 
 import (
-	"github.com/belfry-scheduler/belfry/core/event"
 	"github.com/belfry-scheduler/belfry/core/trigger"
 )
 
-// Apply carries out all of a change, or none of it. It keeps the commands,
-// requests, alerts and calendars that the definitions point to, which must not
-// change afterwards.
+// Apply carries out all of a change, or none of it.
 func (s *Store) Apply(change *Change, now trigger.Instant) error {
 	p := plan{store: s, now: now, steps: s.spareSteps[:0]}
 	if err := p.check(change); err != nil {
@@ -17,7 +14,11 @@ func (s *Store) Apply(change *Change, now trigger.Instant) error {
 	// Jobs that lose a trigger go at the end, as the change may give them another.
 	var bereft set[*jobEntry]
 	for e := range p.goneTriggers.all() {
-		s.removeTrigger(e, now)
+		if e.status != removed && p.triggers.has(e.key) {
+			s.discard(e, "the trigger was replaced", now)
+		} else if e.status != removed { // a repeat goes with its trigger
+			s.removeTrigger(e, now)
+		}
 		bereft.add(e.job)
 	}
 	for j := range p.goneJobs.all() {
@@ -28,21 +29,12 @@ func (s *Store) Apply(change *Change, now trigger.Instant) error {
 		def.Source.File, def.Source.Line = "", 0
 		s.putJob(j.key, &def, now)
 	}
-	var changedCalendars map[string]bool
-	if p.calendarsChanged {
-		changedCalendars = s.setCalendars(p.calendars)
+	if old := s.calendars; p.calendarsChanged {
+		s.rescheduleAll(s.setCalendars(p.calendars), old, now)
 	}
 	s.putDefinitions(change, p.steps, &bereft, now)
 	for j := range bereft.all() {
 		s.reviewJob(j, !p.jobs.has(j.key), now)
-	}
-	if len(changedCalendars) > 0 {
-		for e := range s.entries() {
-			if changedCalendars[e.def.Calendar] {
-				s.reschedule(e, now)
-				s.announce(event.TriggerChanged, e, now)
-			}
-		}
 	}
 	for name, text := range change.Notes {
 		s.setNote(name, text)
@@ -59,15 +51,18 @@ func (s *Store) putDefinitions(change *Change, steps []triggerStep, bereft *set[
 	}
 	for i, step := range steps {
 		def := &change.Triggers[i]
+		e := step.old
 		if step.inPlace {
-			s.updateTrigger(step.old, def, now)
-			continue
+			s.updateTrigger(e, def, now)
+		} else {
+			e = s.addTrigger(def, step, now)
+			if s.reviewJob(e.job, false, now); step.old != nil {
+				bereft.add(step.old.job)
+			}
 		}
-		j := s.job(def.Job.Canonical())
-		s.addTrigger(def.Key.Canonical(), def, j, step.cursor, step.old, step.inherit, now)
-		s.reviewJob(j, false, now)
-		if step.old != nil {
-			bereft.add(step.old.job)
+		if change.Existing == Declare && !e.marks().declared {
+			e.mark().declared = true
+			s.outbox.progressChanged(e.key)
 		}
 	}
 	for _, j := range put {

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/belfry-scheduler/belfry/core/event"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/trigger"
 )
@@ -70,7 +71,7 @@ func (p *plan) planCalendars(change *Change) (err error) {
 				return err
 			}
 		}
-		given[def.Name], defs[def.Name] = def.Source, &def
+		given[def.Name], defs[def.Name] = def.Source, new(cloneCalendar(def))
 	}
 	for _, def := range defs {
 		if _, existed := p.store.calendars[def.Base]; existed && defs[def.Base] == nil {
@@ -117,4 +118,34 @@ func (s *Store) setCalendars(calendars map[string]calendar) (changed map[string]
 		}
 	}
 	return changed
+}
+
+// rescheduleAll reschedules the triggers whose calendars have changed from the old ones.
+func (s *Store) rescheduleAll(changed map[string]bool, old map[string]calendar, now trigger.Instant) {
+	if len(changed) == 0 {
+		return
+	}
+	for e := range s.entries() {
+		if changed[e.def.Calendar] {
+			s.reschedule(e, old[e.def.Calendar].chain, now)
+			s.announce(event.TriggerChanged, e, now)
+		}
+	}
+}
+
+// reschedule finds e's next slot again, after a change of calendar. A trigger
+// that is left with none stays, so that a better calendar can bring it back.
+func (s *Store) reschedule(e *entry, was trigger.Chain, now trigger.Instant) {
+	if e.status == completed || e.atBoot() {
+		return
+	}
+	from := now
+	if e.cursor.Slot != 0 {
+		from = min(now, e.cursor.Slot)
+	}
+	owed := trigger.Series{Trigger: e.def, Key: e.key, Calendars: was}.Drop(e.cursor, now)
+	s.alter(e, func() { e.cursor = s.series(e).Seek(e.cursor, from) })
+	if owed.Missed -= s.drop(e, now).Missed; owed.Missed > 0 {
+		s.recordSkipped(e, owed, "excluded by a change of calendar", now)
+	}
 }

@@ -56,6 +56,10 @@ const (
 	// Update replaces the definition. A trigger keeps its pause and, if its
 	// timing is the same, its phase and the fires that it owes.
 	Update Existing = "update"
+	// Declare is Update for a program that says the same at each start. Its
+	// triggers stay, complete, once they are spent or if they are already past,
+	// and those that it declared for a job before, and no longer does, go.
+	Declare Existing = "declare"
 	// Replace replaces the definition. A trigger starts afresh.
 	Replace Existing = "replace"
 )

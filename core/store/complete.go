@@ -14,17 +14,18 @@ import (
 // the one that fired is removed or replaced.
 func (s *Store) Complete(fire *trigger.Fire, run *job.Run, then job.Instruction, kept job.Data, now trigger.Instant) {
 	st := s.seats.all[fire.Seat]
-	j, e := st.job, st.entry
+	j, e, orphaned := st.job, st.entry, st.orphaned
 	s.vacate(st)
 	s.batch.stale = s.batch.stale || s.batch.passed
-	if len(kept) > 0 {
-		j.health.Kept = job.Merge(j.health.Kept, kept)
-	}
 	if e != nil && e.owes(now) && !j.def.Concurrent {
 		e.delay = max(e.delay, delayedByRun)
 	}
 
-	sequel := s.follow(fire, run.Outcome, then, j, e, now)
+	sequel := ""
+	if !orphaned {
+		j.health.keep(kept)
+		sequel = s.follow(fire, run.Outcome, then, j, e, now)
+	}
 	if sequel != "" && run.Reason != "" {
 		run.Reason += "; " + sequel
 	}
@@ -34,8 +35,9 @@ func (s *Store) Complete(fire *trigger.Fire, run *job.Run, then job.Instruction,
 		ev.Text = sequel
 		return ev
 	})
-	s.noteRun(j, run, run.Outcome.Bad(), now)
-
+	if !orphaned {
+		s.noteRun(j, run, run.Outcome.Bad(), now)
+	}
 	if e != nil && e.status != removed {
 		s.obey(then, e, run, now)
 		s.retireIfSpent(e, now)
@@ -85,8 +87,7 @@ func (s *Store) finish(e *entry, now trigger.Instant) {
 	}
 }
 
-// fail puts e in error, which takes the place of its own pause. Repeats are
-// spared: each will succeed or fail by itself.
+// fail puts e in error. Repeats are spared: each will succeed or fail by itself.
 func (s *Store) fail(e *entry, run *job.Run, now trigger.Instant) {
 	if e.status != live || e.marks().repeat != nil {
 		return
@@ -95,19 +96,31 @@ func (s *Store) fail(e *entry, run *job.Run, now trigger.Instant) {
 	if run.Reason != "" {
 		e.rare.failure = fmt.Sprintf("run %d: %s", run.ID, run.Reason)
 	}
-	s.setOwnPause(e, nil)
 	s.setExempt(e, false)
 	s.alter(e, func() { e.status = failed })
-	s.refileRepeats()
 	s.announce(event.TriggerChanged, e, now)
 }
 
-// ResetError takes a trigger out of error. Its pauses and its job's runs hold it as before.
+// ResetError takes the trigger with that key out of error or, if there is none,
+// all the triggers of that job. Their pauses and the job's runs hold them as before.
 func (s *Store) ResetError(key job.Key, now trigger.Instant) error {
-	e, err := s.findTrigger(key)
-	if err != nil || e.status != failed {
+	target := job.Target{Trigger: key}
+	if m := s.member(key.Canonical()); m.trigger == nil && m.job != nil {
+		target = job.Target{Job: key}
+	}
+	entries, err := s.picked(target)
+	if err != nil {
 		return err
 	}
+	for e := range entries {
+		if e.status == failed {
+			s.reset(e, now)
+		}
+	}
+	return nil
+}
+
+func (s *Store) reset(e *entry, now trigger.Instant) {
 	if e.owes(now) {
 		e.delay = delayedByError
 	}
@@ -115,5 +128,4 @@ func (s *Store) ResetError(key job.Key, now trigger.Instant) error {
 	s.alter(e, func() { e.status = live })
 	s.announce(event.TriggerChanged, e, now)
 	s.retireIfSpent(e, now)
-	return nil
 }

@@ -93,6 +93,8 @@ func (p *player) play(words []string) (result string) {
 		return strings.Join(started, " ")
 	case "complete":
 		p.end(p.fires[p.number(args[0])-1], job.OK, traceInstructions[args[1]])
+		// In Quartz an error takes the place of a pause. Ours keeps both.
+		p.resumeEach(func(e *entry) bool { return e.status == failed })
 	default:
 		p.playPause(op, key)
 	}

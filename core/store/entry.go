@@ -28,10 +28,11 @@ type entry struct {
 
 // rare holds what few entries have.
 type rare struct {
-	pause   *Pause // its own
-	exempt  bool   // it was resumed inside a paused group
-	failure string
-	repeat  *Repeat
+	pause    *Pause // its own
+	exempt   bool   // it was resumed inside a paused group
+	declared bool   // see [Declare]
+	failure  string
+	repeat   *Repeat
 }
 
 var nothingRare rare
@@ -61,9 +62,9 @@ const (
 	removed
 )
 
-// definition returns the trigger as it was given.
+// definition returns a copy of the trigger as it was given.
 func (e *entry) definition() trigger.Trigger {
-	def := *e.def
+	def := cloneTrigger(*e.def)
 	def.Key, def.Job = e.key, e.job.key
 	return def
 }
@@ -124,7 +125,7 @@ type jobEntry struct {
 }
 
 func (j *jobEntry) definition() job.Job {
-	def := *j.def
+	def := j.def.Clone()
 	def.Key = j.key
 	return def
 }
@@ -140,6 +141,16 @@ func (j *jobEntry) triggerCount() int {
 		return len(j.more)
 	}
 	return 1 + len(j.more)
+}
+
+// hasSchedule reports whether j has a trigger that is no repeat.
+func (j *jobEntry) hasSchedule() bool {
+	for e := range j.triggers() {
+		if e.marks().repeat == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // triggers allows the entry that it yields to be detached.

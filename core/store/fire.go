@@ -13,6 +13,7 @@ type Assign func(*job.Job) (node string, ok bool)
 // trigger that is late follows its misfire policy; one that assign finds no node
 // for waits for [Store.Unpark]. Each fire must be ended by [Store.Complete].
 func (s *Store) Fire(now trigger.Instant, assign Assign, fires []*trigger.Fire) []*trigger.Fire {
+	s.counters.Latest = max(s.counters.Latest, now)
 	for _, e := range s.batch.entries {
 		if !e.acquired {
 			continue
@@ -42,6 +43,15 @@ func (s *Store) Fire(now trigger.Instant, assign Assign, fires []*trigger.Fire) 
 	}
 	s.batch.reset()
 	return fires
+}
+
+// Lapse marks a fire that was held up on its way to a worker, if by now its
+// trigger would not fire it.
+func (s *Store) Lapse(fire *trigger.Fire, now trigger.Instant) {
+	if e := s.seats.all[fire.Seat].entry; fire.Origin == job.Scheduled {
+		unfired := trigger.Cursor{Origin: min(e.cursor.Origin, fire.Scheduled), Slot: fire.Scheduled, Previous: fire.Previous}
+		fire.Lapsed = s.series(e).Step(unfired, now).Slot == 0
+	}
 }
 
 // step returns what firing e comes to. A repeat never misfires.
@@ -87,21 +97,31 @@ func (s *Store) advance(e *entry, next trigger.Cursor, now trigger.Instant) {
 	s.retireIfSpent(e, now)
 }
 
-// retireIfSpent disposes of a trigger that has no fire left and no run going.
+// retireIfSpent disposes of a trigger that has no fire left, no run going and no retry to come.
 func (s *Store) retireIfSpent(e *entry, now trigger.Instant) {
-	if e.due == 0 && e.running == 0 && e.status == live && !e.atBoot() {
-		s.retire(e, now)
+	if e.due != 0 || e.running > 0 || e.status != live || e.atBoot() {
+		return
 	}
+	for repeat := range s.repeatsOf(e) {
+		if !repeat.rare.repeat.Detached {
+			return
+		}
+	}
+	s.retire(e, now)
 }
 
-// retire removes e, or leaves it complete where its file would bring it back.
+// retire removes e, or leaves it complete where its file or program would bring it back.
 func (s *Store) retire(e *entry, now trigger.Instant) {
-	if e.def.Source.File != "" {
+	if e.def.Source.File != "" || e.marks().declared {
 		s.finish(e, now)
 		return
 	}
+	first := s.original(e)
 	s.removeTrigger(e, now)
-	s.reviewJob(e.job, true, now)
+	s.reviewJob(e.job, first == e, now)
+	if first != nil {
+		s.retireIfSpent(first, now)
+	}
 }
 
 func (s *Store) nextRunID() job.RunID {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -44,6 +45,7 @@ type Health struct {
 	Succeeded bool            `json:"succeeded,omitzero"`
 	Troubled  bool            `json:"troubled,omitzero"` // something went wrong since then
 	Overdue   bool            `json:"overdue,omitzero"`  // and that was announced
+	Doomed    bool            `json:"doomed,omitzero"`   // the job goes with its last repeat
 	Kept      job.Data        `json:"kept,omitempty"`    // replaced, never changed
 }
 
@@ -72,6 +74,13 @@ func (s *Store) noteRun(j *jobEntry, run *job.Run, trouble bool, now trigger.Ins
 	}
 	h.Troubled = h.Troubled || trouble
 	s.outbox.healthChanged(j.key)
+}
+
+func (h *health) keep(kept job.Data) {
+	if len(kept) > 0 {
+		h.Kept = job.Merge(h.Kept, kept)
+		maps.DeleteFunc(h.Kept, func(_, value string) bool { return value == "" })
+	}
 }
 
 func (h *health) recent() []Mark {

@@ -39,6 +39,7 @@ type Progress struct {
 	Failure  string         `json:"failure,omitzero"` // set while it is in error
 	Pause    *Pause         `json:"pause,omitzero"`
 	Exempt   bool           `json:"exempt,omitzero"`
+	Declared bool           `json:"declared,omitzero"`
 	Repeat   Repeat         `json:"repeat,omitzero"`
 }
 
@@ -46,13 +47,14 @@ const countersKey = "scheduler"
 
 // Counters are the store's few facts that belong to no key.
 type Counters struct {
-	LastRun job.RunID `json:"last_run"`
-	Boot    string    `json:"boot,omitzero"`
+	LastRun job.RunID       `json:"last_run"`
+	Latest  trigger.Instant `json:"latest,omitzero"` // the furthest time at which anything has fired
+	Boot    string          `json:"boot,omitzero"`
 }
 
 func (e *entry) progress() *Progress {
 	m := e.marks()
-	p := &Progress{Cursor: e.cursor, Complete: e.status == completed, Failure: m.failure, Pause: m.pause, Exempt: m.exempt}
+	p := &Progress{Cursor: e.cursor, Complete: e.status == completed, Failure: m.failure, Pause: m.pause, Exempt: m.exempt, Declared: m.declared}
 	if m.repeat != nil {
 		p.Repeat = *m.repeat
 	}
@@ -61,7 +63,7 @@ func (e *entry) progress() *Progress {
 
 func (s *Store) restoreTrigger(key job.Key, def *trigger.Trigger, j *jobEntry, p *Progress) {
 	e := &entry{key: key, def: def, job: j, cursor: p.Cursor}
-	if m := (rare{pause: p.Pause, exempt: p.Exempt, failure: p.Failure}); m != nothingRare {
+	if m := (rare{pause: p.Pause, exempt: p.Exempt, declared: p.Declared, failure: p.Failure}); m != nothingRare {
 		e.rare = new(m)
 	}
 	if p.Repeat.Origin != job.Scheduled {
@@ -101,7 +103,9 @@ func Restore(im *Image, events *event.Bus, now trigger.Instant) (s *Store, err e
 	for j := range s.jobs() {
 		s.reviewJob(j, false, now)
 	}
-	s.refileRepeats()
+	for e := range s.entries() {
+		s.refileRepeats(e) // a repeat may have come before the trigger that exempts it
+	}
 	for name, text := range im.Notes {
 		s.notes[name] = *text
 	}

@@ -62,7 +62,7 @@ func (s *Store) recordMissed(e *entry, step trigger.Step, reason string, now tri
 	s.recordDropped(e, step, reason, true, now)
 }
 
-// recordSkipped is recordMissed for what an operator asked for, which alerts nobody.
+// recordSkipped is recordMissed for what an operator or a run asked for, which alerts nobody.
 func (s *Store) recordSkipped(e *entry, step trigger.Step, reason string, now trigger.Instant) {
 	s.recordDropped(e, step, reason, false, now)
 }
@@ -97,9 +97,17 @@ func (s *Store) recordDropped(e *entry, step trigger.Step, reason string, troubl
 
 // writeOff records what e owes as missed, before e ends for the given reason.
 func (s *Store) writeOff(e *entry, reason string, now trigger.Instant) {
-	if pending := e.marks().repeat != nil && e.due != 0; pending || e.owes(now) {
-		s.recordMissed(e, s.drop(e, now), reason, now)
+	if pending := e.marks().repeat != nil && e.due != 0; pending || e.status != completed && e.due != 0 && e.cursor.Slot <= now {
+		s.recordSkipped(e, s.dropOne(e, now), reason, now)
 	}
+}
+
+// dropOne is drop for at least one slot.
+func (s *Store) dropOne(e *entry, now trigger.Instant) trigger.Step {
+	if step := s.drop(e, now); step.Missed > 0 {
+		return step
+	}
+	return s.series(e).SkipNext(e.cursor)
 }
 
 // SkipNext drops a trigger's next fire, on record, along with any that it owes.
@@ -111,10 +119,7 @@ func (s *Store) SkipNext(key job.Key, now trigger.Instant) error {
 	if !e.canFire() {
 		return fmt.Errorf("the next fire of trigger %s is %w: it is %s", e.key, ErrNotFound, s.shownState(e))
 	}
-	step := s.drop(e, now)
-	if step.Missed == 0 {
-		step = s.series(e).SkipNext(e.cursor)
-	}
+	step := s.dropOne(e, now)
 	s.recordSkipped(e, step, skippedOnRequest, now)
 	s.advance(e, step.Next, now)
 	return nil

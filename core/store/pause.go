@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidwall/btree"
+
 	"github.com/belfry-scheduler/belfry/core/event"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/trigger"
@@ -15,17 +17,27 @@ import (
 // entries. A [Pause] is replaced, never changed.
 type pauses struct {
 	all *Pause
-	// timed holds the end of each pause that has one.
-	timed   map[job.Target]trigger.Instant
-	nextEnd trigger.Instant // at or before the earliest of those; 0 if there is none
+	// ends holds the end of each pause that has one, and byEnd orders those.
+	ends  map[job.Target]*pauseEnd
+	byEnd *btree.BTreeG[*pauseEnd]
 	// exempt are the entries that were resumed inside a paused group.
 	exempt map[*entry]struct{}
 	// untidy are the paused groups whose entries may linger among those that can fire.
 	untidy map[job.Target]struct{}
 }
 
+type pauseEnd struct {
+	at     trigger.Instant
+	target job.Target
+}
+
 func newPauses() pauses {
-	return pauses{timed: map[job.Target]trigger.Instant{}, exempt: map[*entry]struct{}{}, untidy: map[job.Target]struct{}{}}
+	return pauses{
+		ends: map[job.Target]*pauseEnd{}, exempt: map[*entry]struct{}{}, untidy: map[job.Target]struct{}{},
+		byEnd: btree.NewBTreeGOptions(func(a, b *pauseEnd) bool {
+			return a.at < b.at || a.at == b.at && a.target.String() < b.target.String()
+		}, btree.Options{NoLocks: true}),
+	}
 }
 
 // pauseOf returns the narrowest pause that holds e, or nil.
@@ -38,7 +50,7 @@ func (s *Store) pauseBesides(e *entry, lifted *Pause) *Pause {
 		if m.repeat.Origin == job.Manual {
 			return nil
 		}
-		if first := s.original(e); first != nil && !m.exempt {
+		if first := s.namesake(e); first != nil && !m.exempt {
 			m = first.marks()
 		}
 	}
@@ -103,7 +115,7 @@ func (s *Store) Pause(target job.Target, d time.Duration, now trigger.Instant) (
 		effect.Triggers = s.group(target.Group).triggers
 	default:
 		for e := range entries {
-			if effect.Triggers++; !isBroad(target) {
+			if effect.Triggers++; target.Trigger != "" || target.Job != "" && e.yieldsTo(&pause) {
 				s.setOwnPause(e, &pause)
 				s.refile(e)
 			}
@@ -121,6 +133,16 @@ func (s *Store) Pause(target job.Target, d time.Duration, now trigger.Instant) (
 	}
 	s.announceTarget(event.Paused, target, now)
 	return effect, nil
+}
+
+// yieldsTo reports whether the pause of e's job is to become its own. It does not
+// hold a manual run, or cut short a pause that e has.
+func (e *entry) yieldsTo(pause *Pause) bool {
+	m := e.marks()
+	if m.repeat != nil && m.repeat.Origin == job.Manual {
+		return false
+	}
+	return m.pause == nil || !m.pause.Until.IsZero() && (pause.Until.IsZero() || pause.Until.After(m.pause.Until))
 }
 
 // longestPause keeps the end of a pause within what an Instant holds.
@@ -179,13 +201,14 @@ func (s *Store) setExempt(e *entry, exempt bool) {
 }
 
 func (p *pauses) setEnd(target job.Target, pause *Pause) {
-	if pause == nil || pause.Until.IsZero() {
-		delete(p.timed, target)
-		return
+	if old := p.ends[target]; old != nil {
+		delete(p.ends, target)
+		p.byEnd.Delete(old)
 	}
-	end := trigger.InstantOf(pause.Until)
-	p.timed[target] = end
-	p.nextEnd = min(cmp.Or(p.nextEnd, end), end)
+	if pause != nil && !pause.Until.IsZero() {
+		p.ends[target] = &pauseEnd{trigger.InstantOf(pause.Until), target}
+		p.byEnd.Set(p.ends[target])
+	}
 }
 
 func (s *Store) announceTarget(kind event.Kind, target job.Target, now trigger.Instant) {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/trigger"
@@ -34,6 +35,9 @@ type triggerStep struct {
 }
 
 func (p *plan) check(change *Change) error {
+	if !slices.Contains([]Existing{Refuse, Update, Declare, Replace}, change.Existing) {
+		return fmt.Errorf("%w change: %q is not a way to treat existing keys", job.ErrInvalid, change.Existing)
+	}
 	if len(change.Files) > 0 {
 		p.files = map[string]bool{}
 		for _, file := range change.Files {
@@ -55,6 +59,9 @@ func (p *plan) check(change *Change) error {
 		if old := p.store.job(def.Key.Canonical()); old != nil && !p.goneJobs.has(old) {
 			if err := p.mayReplace("job", old.key.String(), old.def.Source, def.Source, change.Existing); err != nil {
 				return err
+			}
+			if change.Existing == Declare {
+				p.planUndeclared(old)
 			}
 		}
 	}
@@ -147,6 +154,15 @@ func (p *plan) planFiles() {
 	}
 }
 
+// planUndeclared removes the triggers that were declared for j and no longer are.
+func (p *plan) planUndeclared(j *jobEntry) {
+	for e := range j.triggers() {
+		if e.marks().declared && !p.triggers.has(e.key) {
+			p.goneTriggers.add(e)
+		}
+	}
+}
+
 func (p *plan) planTrigger(def *trigger.Trigger, existing Existing) (step triggerStep, err error) {
 	key, jobKey := def.Key.Canonical(), def.Job.Canonical()
 	if !p.jobs.has(jobKey) {
@@ -177,12 +193,12 @@ func (p *plan) planTrigger(def *trigger.Trigger, existing Existing) (step trigge
 	step.cursor = series.Begin(p.now)
 	// A slot that the trigger fired under its old definition must not fire again.
 	if old != nil && old.cursor.Previous != 0 {
-		step.cursor.Previous = min(old.cursor.Previous, p.now) // a skipped slot may lie ahead
+		step.cursor.Previous = min(old.cursor.Previous, max(p.now, p.store.counters.Latest)) // a skipped slot lies beyond
 		if step.cursor.Slot != 0 && step.cursor.Slot <= step.cursor.Previous {
 			step.cursor = series.Seek(step.cursor, step.cursor.Slot)
 		}
 	}
-	if step.cursor.Slot == 0 && def.Source.File == "" {
+	if step.cursor.Slot == 0 && def.Source.File == "" && existing != Declare {
 		return step, fmt.Errorf("trigger %s (%s) %w: none of its times lies ahead", key, def.Schedule, ErrNeverFires)
 	}
 	return step, nil

@@ -57,22 +57,32 @@ func (s *Store) removeJob(j *jobEntry, now trigger.Instant) {
 	s.watch(j, now)
 	if j.running > 0 {
 		s.ghosts[j.key] = j
+		for st := j.health.newest; st != nil; st = st.older {
+			st.orphaned = true
+		}
 	}
 	s.outbox.jobChanged(j.key)
 	s.outbox.healthChanged(j.key)
 	s.events.Publish(func() event.Event { return event.Event{Kind: event.JobRemoved, Time: now.Time(), Job: j.key} })
 }
 
-// reviewJob is due when j may have got its first trigger or lost its last. If
-// it lost one, it goes too, unless it is durable or a file's.
+// reviewJob is due when j may have got its first trigger or lost its last. If it
+// lost that, it goes too once its repeats are over, unless it is durable or a file's.
 func (s *Store) reviewJob(j *jobEntry, lostTrigger bool, now trigger.Instant) {
-	switch bare := j.triggerCount() == 0; {
-	case j.group == nil:
-	case bare && lostTrigger && !j.def.Durable && j.def.Source.File == "":
-		s.removeJob(j, now)
-	default:
-		s.setStandIn(j, bare)
+	if j.group == nil {
+		return
 	}
+	bare := j.triggerCount() == 0
+	doomed := (lostTrigger || j.health != nil && j.health.Doomed) && !j.def.Durable && j.def.Source.File == "" && !j.hasSchedule()
+	if doomed && bare {
+		s.removeJob(j, now)
+		return
+	}
+	if doomed || j.health != nil && j.health.Doomed {
+		j.needHealth().Doomed = doomed
+		s.outbox.healthChanged(j.key)
+	}
+	s.setStandIn(j, bare)
 }
 
 var standInDefinition trigger.Trigger
@@ -106,7 +116,7 @@ func (s *Store) insertTrigger(e *entry) {
 			s.pauses.exempt[e] = struct{}{}
 		}
 		if m.repeat != nil {
-			s.repeats[e] = struct{}{}
+			s.repeats.add(e)
 		}
 	}
 	e.due = s.series(e).Due(e.cursor)
@@ -114,8 +124,12 @@ func (s *Store) insertTrigger(e *entry) {
 	s.outbox.triggerChanged(e.key)
 }
 
-// removeTrigger removes e, and leaves its job for the caller to review.
+// removeTrigger removes e with the retries and recoveries that it has pending,
+// and leaves its job for the caller to review.
 func (s *Store) removeTrigger(e *entry, now trigger.Instant) {
+	for repeat := range s.repeatsOf(e) {
+		s.removeTrigger(repeat, now)
+	}
 	s.discard(e, "the trigger was removed", now)
 	s.announce(event.TriggerRemoved, e, now)
 }
@@ -133,33 +147,37 @@ func (s *Store) discard(e *entry, reason string, now trigger.Instant) {
 	if m := e.rare; m != nil {
 		s.pauses.setEnd(job.Target{Trigger: e.key}, nil)
 		delete(s.pauses.exempt, e)
-		delete(s.repeats, e)
-		if m.pause != nil {
-			s.refileRepeats()
+		if m.repeat != nil {
+			s.repeats.remove(e)
 		}
 	}
+	for repeat := range s.repeatsOf(e) {
+		repeat.rare.repeat.Detached = true
+		s.outbox.progressChanged(repeat.key)
+	}
+	s.refileRepeats(e)
 	s.promote(e.job)
 	s.outbox.triggerChanged(e.key)
 }
 
-// addTrigger stores a trigger of j that starts at cursor, in place of old unless
-// that is nil. If inherit is set it keeps old's pause.
-func (s *Store) addTrigger(key job.Key, def *trigger.Trigger, j *jobEntry, cursor trigger.Cursor, old *entry, inherit bool, now trigger.Instant) {
-	e := &entry{key: key, def: s.shared.trigger(def), job: j, cursor: cursor}
-	if cursor.Slot == 0 {
+// addTrigger stores a trigger as planned.
+func (s *Store) addTrigger(def *trigger.Trigger, step triggerStep, now trigger.Instant) *entry {
+	e := &entry{key: def.Key.Canonical(), def: s.shared.trigger(def), job: s.job(def.Job.Canonical()), cursor: step.cursor}
+	if e.cursor.Slot == 0 {
 		e.status = completed
 	}
 	wasDefinedPaused := false
-	if old != nil {
+	if old := step.old; old != nil {
 		s.discard(old, "the trigger was replaced", now)
-		if m := old.rare; inherit && m != nil {
-			e.rare = &rare{pause: m.pause, exempt: m.exempt}
+		if m := old.rare; step.inherit && m != nil {
+			e.rare = &rare{pause: m.pause, exempt: m.exempt, declared: m.declared}
 		}
-		wasDefinedPaused = inherit && old.def.Paused
+		wasDefinedPaused = step.inherit && old.def.Paused
 	}
 	s.insertTrigger(e)
 	s.followPaused(e, wasDefinedPaused, now)
 	s.announce(event.TriggerAdded, e, now)
+	return e
 }
 
 // updateTrigger gives e a definition with the same timing.
@@ -168,9 +186,10 @@ func (s *Store) updateTrigger(e *entry, def *trigger.Trigger, now trigger.Instan
 	if sameTrigger(old, def) {
 		return
 	}
+	was := s.series(e).Calendars
 	s.alter(e, func() { e.def = s.shared.trigger(def) })
 	if old.Calendar != def.Calendar {
-		s.reschedule(e, now)
+		s.reschedule(e, was, now)
 	}
 	s.followPaused(e, old.Paused, now)
 	s.outbox.triggerChanged(e.key)
@@ -186,32 +205,5 @@ func (s *Store) followPaused(e *entry, was bool, now trigger.Instant) {
 	case !e.def.Paused && was:
 		s.setOwnPause(e, nil)
 		s.free(e, true, false, now)
-		s.refileRepeats()
-	}
-}
-
-// reschedule finds e's next slot again, after a change of calendar. A trigger
-// that is left with none stays, so that a better calendar can bring it back.
-func (s *Store) reschedule(e *entry, now trigger.Instant) {
-	if e.status == completed || e.atBoot() {
-		return
-	}
-	from := now
-	if e.cursor.Slot != 0 {
-		from = min(now, e.cursor.Slot)
-	}
-	s.alter(e, func() { e.cursor = s.series(e).Seek(e.cursor, from) })
-}
-
-// Boot arms the triggers that fire once a boot, if id names another boot than last time.
-func (s *Store) Boot(id string, now trigger.Instant) {
-	if id == s.counters.Boot {
-		return
-	}
-	s.counters.Boot = id
-	for e := range s.entries() {
-		if e.atBoot() && e.status == live && e.due == 0 {
-			s.alter(e, func() { e.cursor = s.series(e).Begin(now) })
-		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"slices"
 
 	"github.com/belfry-scheduler/belfry/core/event"
 	"github.com/belfry-scheduler/belfry/core/job"
@@ -19,6 +20,48 @@ type Repeat struct {
 	Scheduled trigger.Instant `json:"scheduled"`
 	Attempt   int             `json:"attempt"`
 	Run       job.RunID       `json:"run,omitzero"` // known from the start for a manual run
+	// Detached is set if Trigger is not, or no longer, the one that fired.
+	Detached bool `json:"detached,omitzero"`
+}
+
+// repeats indexes the entries that have a [Repeat].
+type repeats struct {
+	count     int
+	byTrigger map[job.Key]map[*entry]struct{} // retries and recoveries
+	manual    map[job.RunID]*entry
+}
+
+func (x *repeats) add(e *entry) {
+	x.count++
+	switch r := e.rare.repeat; {
+	case r.Origin == job.Manual:
+		x.manual[r.Run] = e
+	case x.byTrigger[r.Trigger] == nil:
+		x.byTrigger[r.Trigger] = map[*entry]struct{}{e: {}}
+	default:
+		x.byTrigger[r.Trigger][e] = struct{}{}
+	}
+}
+
+func (x *repeats) remove(e *entry) {
+	x.count--
+	r := e.rare.repeat
+	delete(x.manual, r.Run)
+	if delete(x.byTrigger[r.Trigger], e); len(x.byTrigger[r.Trigger]) == 0 {
+		delete(x.byTrigger, r.Trigger)
+	}
+}
+
+// repeatsOf yields the retries and recoveries that e's pause holds: those of its
+// job, under its key.
+func (s *Store) repeatsOf(e *entry) iter.Seq[*entry] {
+	return func(yield func(*entry) bool) {
+		for repeat := range s.repeats.byTrigger[e.key] {
+			if repeat.job == e.job && !yield(repeat) {
+				return
+			}
+		}
+	}
 }
 
 // RunNow queues a run of a job, which ignores pauses, and returns its ID.
@@ -27,7 +70,7 @@ func (s *Store) RunNow(key job.Key, data job.Data, now trigger.Instant) (job.Run
 	if err != nil {
 		return 0, err
 	}
-	r := &Repeat{Origin: job.Manual, Trigger: j.key, Scheduled: now, Attempt: 1, Run: s.nextRunID()}
+	r := &Repeat{Origin: job.Manual, Trigger: j.key, Scheduled: now, Attempt: 1, Run: s.nextRunID(), Detached: true}
 	s.addRepeat(j, r, r.Run, trigger.Trigger{Data: maps.Clone(data)}, now, now)
 	return r.Run, nil
 }
@@ -36,7 +79,7 @@ func (s *Store) RunNow(key job.Key, data job.Data, now trigger.Instant) (job.Run
 func (s *Store) Pending(id job.RunID) bool { return s.pending(id) != nil }
 
 func (s *Store) pending(id job.RunID) *entry {
-	if e := repeatFor(maps.Keys(s.repeats), id); e != nil && e.due != 0 && id != 0 {
+	if e := s.repeats.manual[id]; e != nil && e.due != 0 {
 		return e
 	}
 	return nil
@@ -53,21 +96,12 @@ func (s *Store) Cancel(id job.RunID, now trigger.Instant) bool {
 	return true
 }
 
-func repeatFor(entries iter.Seq[*entry], id job.RunID) *entry {
-	for e := range entries {
-		if r := e.marks().repeat; r != nil && r.Run == id {
-			return e
-		}
-	}
-	return nil
-}
-
 // follow queues the next attempt at a fire that has ended, if there is to be
 // one, and says so in words.
 func (s *Store) follow(fire *trigger.Fire, outcome job.Outcome, then job.Instruction, j *jobEntry, e *entry, now trigger.Instant) string {
 	origin, due, words := job.Retry, now, ""
 	switch {
-	case j.group == nil || outcome == job.Killed:
+	case outcome == job.Killed || e != nil && e.status == removed && s.trigger(fire.Trigger) == nil:
 		return ""
 	case outcome == job.Interrupted && (j.def.Recover || then == job.ReExecute):
 		origin, words = job.Recovery, "it will run again"
@@ -84,6 +118,7 @@ func (s *Store) follow(fire *trigger.Fire, outcome job.Outcome, then job.Instruc
 		def.Data, def.Priority = e.def.Data, e.def.Priority
 	}
 	r := &Repeat{Origin: origin, Trigger: fire.Trigger, Scheduled: fire.Scheduled, Attempt: fire.Attempt + 1}
+	r.Detached = e == nil || e.status == removed || e.marks().repeat != nil && e.rare.repeat.Detached
 	s.addRepeat(j, r, fire.ID, def, due, now)
 	return words
 }
@@ -101,23 +136,32 @@ func (s *Store) addRepeat(j *jobEntry, r *Repeat, number job.RunID, def trigger.
 	s.announce(event.TriggerAdded, e, now)
 }
 
-// original returns the trigger that e repeats a fire of, or e itself if it is
-// no repeat. It is nil for a manual run, and where that trigger is gone.
-func (s *Store) original(e *entry) *entry {
-	r := e.marks().repeat
-	if r == nil {
+// namesake returns the trigger whose pause holds a retry or a recovery, or nil.
+func (s *Store) namesake(repeat *entry) *entry {
+	r := repeat.rare.repeat
+	if e := s.trigger(r.Trigger); e != nil && e.job == repeat.job && r.Origin != job.Manual {
 		return e
 	}
-	if first := s.trigger(r.Trigger); first != nil && first.job == e.job && r.Origin != job.Manual {
-		return first
-	}
 	return nil
+}
+
+// original returns the trigger that e repeats a fire of, or nil if there is none
+// any more, or e itself if it is no repeat.
+func (s *Store) original(e *entry) *entry {
+	switch r := e.marks().repeat; {
+	case r == nil:
+		return e
+	case r.Detached:
+		return nil
+	}
+	return s.namesake(e)
 }
 
 // countRepeats returns how many of the entries that target picks are repeats,
 // which users do not think of as triggers.
 func (s *Store) countRepeats(target job.Target) (n int) {
-	for e := range s.repeats {
+	all := slices.AppendSeq(slices.Collect(maps.Values(s.repeats.manual)), flatten(maps.Values(s.repeats.byTrigger), maps.Keys))
+	for _, e := range all {
 		if target.Matches(e.job.key, e.key) {
 			n++
 		}
@@ -125,11 +169,11 @@ func (s *Store) countRepeats(target job.Target) (n int) {
 	return n
 }
 
-// refileRepeats is due when a trigger's pause, which holds its repeats too, has changed.
-func (s *Store) refileRepeats() {
-	for e := range s.repeats {
-		if e.place == held {
-			s.refile(e)
+// refileRepeats is due when e's pause, which holds its repeats too, is lifted.
+func (s *Store) refileRepeats(e *entry) {
+	for repeat := range s.repeatsOf(e) {
+		if repeat.place == held {
+			s.refile(repeat)
 		}
 	}
 }

@@ -10,8 +10,16 @@ import (
 
 // Resume lifts target's own pause and no other, except that a trigger or a job
 // that is resumed by its key is also let out of its groups' pauses. If skip is
-// set, the fires that the freed triggers owe are recorded as missed.
-func (s *Store) Resume(target job.Target, skip bool, now trigger.Instant) (effect Effect, err error) {
+// set, the fires that the freed triggers owe are recorded as missed. A resume of
+// everything also accepts a clock that was set back; see [Store.ClockBehind].
+func (s *Store) Resume(target job.Target, skip bool, now trigger.Instant) (Effect, error) {
+	if target == (job.Target{All: true}) && s.ClockBehind(now) > 0 {
+		s.rewind(now)
+	}
+	return s.lift(target, skip, now)
+}
+
+func (s *Store) lift(target job.Target, skip bool, now trigger.Instant) (effect Effect, err error) {
 	entries, err := s.picked(target)
 	if err != nil {
 		return effect, err
@@ -35,7 +43,6 @@ func (s *Store) Resume(target job.Target, skip bool, now trigger.Instant) (effec
 	if skip {
 		effect.Runs = 0
 	}
-	s.refileRepeats()
 	s.announceTarget(event.Resumed, target, now)
 	return effect, nil
 }
@@ -45,6 +52,7 @@ func (s *Store) free(e *entry, wasPaused, skip bool, now trigger.Instant) {
 	if e.place == held {
 		s.refile(e)
 	}
+	s.refileRepeats(e)
 	if wasPaused && e.owes(now) {
 		e.delay = max(e.delay, delayedByPause)
 	}
@@ -96,9 +104,9 @@ func (s *Store) tally(effect *Effect, e *entry, wasPaused, stillPaused bool, now
 	case s.hasMissed(e, wasPaused, now):
 		fires := s.drop(e, now).Missed
 		effect.Fires += fires
-		if e.def.Misfire == trigger.CatchUp {
-			effect.Runs += fires
-		} else if s.step(e, now).Slot != 0 {
+		if step := s.step(e, now); step.Slot == e.cursor.Slot && step.Missed == 0 && step.Next.Slot <= now {
+			effect.Runs += fires // its policy drops none
+		} else if step.Slot != 0 {
 			effect.Runs++
 		}
 	}
@@ -121,23 +129,20 @@ func (s *Store) broadPause(target job.Target) *Pause {
 // EndPauses resumes what was paused for a time that is now up. It returns when
 // to call it next, or 0.
 func (s *Store) EndPauses(now trigger.Instant) (next trigger.Instant) {
-	p := &s.pauses
-	if p.nextEnd == 0 || p.nextEnd > now {
-		return p.nextEnd
-	}
-	for target, end := range p.timed {
-		switch e := s.trigger(target.Trigger); {
-		case end > now:
-			next = min(cmp.Or(next, end), end)
-		case isBroad(target):
-			_, _ = s.Resume(target, false, now) // it was valid when it was paused
+	for {
+		end, ok := s.pauses.byEnd.Min()
+		switch {
+		case !ok:
+			return 0
+		case end.at > now:
+			return end.at
+		case isBroad(end.target):
+			_, _ = s.lift(end.target, false, now) // it was valid when it was paused
 		default: // unlike a resume by key, this leaves the groups' pauses in force
+			e := s.trigger(end.target.Trigger)
 			s.setOwnPause(e, nil)
 			s.free(e, true, false, now)
-			s.refileRepeats()
-			s.announceTarget(event.Resumed, target, now)
+			s.announceTarget(event.Resumed, end.target, now)
 		}
 	}
-	p.nextEnd = next
-	return next
 }

@@ -59,6 +59,7 @@ type Detail struct {
 	Upcoming    []time.Time `json:"upcoming,omitempty"`
 	Previous    time.Time   `json:"previous,omitzero"`
 	LastSuccess time.Time   `json:"last_success,omitzero"`
+	Kept        job.Data    `json:"kept,omitempty"`    // what its runs have kept; may hold secrets
 	Siblings    int         `json:"siblings,omitzero"` // how many other triggers the job has
 }
 

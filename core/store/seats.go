@@ -13,6 +13,7 @@ type seat struct {
 	job          *jobEntry // nil while the seat is empty
 	entry        *entry    // nil if the trigger was gone when the run was adopted
 	older, newer *seat     // the job's other runs
+	orphaned     bool      // its job was removed: one that has the key now is another
 }
 
 type seats struct {
@@ -44,7 +45,7 @@ func (s *Store) seat(j *jobEntry, e *entry) *seat {
 		t.all = append(t.all, st)
 	}
 	h := j.needHealth()
-	st.job, st.entry, st.older = j, e, h.newest
+	st.job, st.entry, st.older, st.orphaned = j, e, h.newest, j.group == nil
 	if h.newest != nil {
 		h.newest.newer = st
 	}
@@ -120,7 +121,12 @@ func (s *Store) Adopt(run *job.Run) *trigger.Fire {
 // firedBy returns the entry of j that set off run, or nil if that is gone.
 func (s *Store) firedBy(j *jobEntry, run *job.Run) *entry {
 	if run.Origin != job.Scheduled {
-		return repeatFor(j.triggers(), run.ID)
+		for e := range j.triggers() {
+			if r := e.marks().repeat; r != nil && r.Run == run.ID {
+				return e
+			}
+		}
+		return nil
 	}
 	if e := s.trigger(run.Trigger); e != nil && e.job == j {
 		return e

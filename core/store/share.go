@@ -3,6 +3,7 @@ package store
 import (
 	"maps"
 	"reflect"
+	"slices"
 
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/trigger"
@@ -32,9 +33,7 @@ func (c *sharedDefinitions) job(def *job.Job) *job.Job {
 	if last := c.jobs[name]; last != nil && sameJob(last, &bare) {
 		return last
 	}
-	own := bare
-	own.Data = maps.Clone(own.Data)
-	return remember(c.jobs, name, &own)
+	return remember(c.jobs, name, new(bare.Clone()))
 }
 
 // trigger returns an immutable definition like def, with no keys.
@@ -42,10 +41,20 @@ func (c *sharedDefinitions) trigger(def *trigger.Trigger) *trigger.Trigger {
 	if last := c.triggers[def.Schedule]; last != nil && sameTrigger(last, def) {
 		return last
 	}
-	own := *def
-	own.Key, own.Job, own.Data = "", "", maps.Clone(own.Data)
-	own.Priority, own.Delay = clone(own.Priority), clone(own.Delay)
+	own := cloneTrigger(*def)
+	own.Key, own.Job = "", ""
 	return remember(c.triggers, def.Schedule, &own)
+}
+
+func cloneTrigger(def trigger.Trigger) trigger.Trigger {
+	def.Data, def.Priority, def.Delay = maps.Clone(def.Data), clone(def.Priority), clone(def.Delay)
+	return def
+}
+
+func cloneCalendar(def trigger.Calendar) trigger.Calendar {
+	def.Dates, def.Monthdays, def.Weekdays = slices.Clone(def.Dates), slices.Clone(def.Monthdays), slices.Clone(def.Weekdays)
+	def.Between, def.Outside = clone(def.Between), clone(def.Outside)
+	return def
 }
 
 func clone[T any](p *T) *T {

@@ -34,9 +34,8 @@ type Store struct {
 	batch  batch
 	lenses []*lens
 
-	pauses pauses
-	// repeats are the entries of pending manual runs, retries and recoveries.
-	repeats map[*entry]struct{}
+	pauses  pauses
+	repeats repeats
 
 	seats seats
 	// ghosts are removed jobs that still have a run, which a namesake must not overlap.
@@ -63,7 +62,7 @@ func New(events *event.Bus) *Store {
 		shared:    newSharedDefinitions(),
 		queue:     queue{tree: newTree()},
 		pauses:    newPauses(),
-		repeats:   map[*entry]struct{}{},
+		repeats:   repeats{byTrigger: map[job.Key]map[*entry]struct{}{}, manual: map[job.RunID]*entry{}},
 		ghosts:    map[job.Key]*jobEntry{},
 		watched:   map[*jobEntry]struct{}{},
 		notes:     map[string]string{},

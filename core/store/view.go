@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -147,8 +148,10 @@ func (s *Store) Detail(key job.Key, now trigger.Instant) (Detail, error) {
 	}
 	j := e.job
 	d := Detail{Row: s.row(e, now), Job: j.definition(), Previous: e.cursor.Previous.Time()}
-	if j.health != nil && j.health.Succeeded {
-		d.LastSuccess = j.health.Since.Time()
+	if h := j.health; h != nil {
+		if d.Kept = maps.Clone(h.Kept); h.Succeeded {
+			d.LastSuccess = h.Since.Time()
+		}
 	}
 	if e.status == standIn {
 		return d, nil
@@ -201,7 +204,7 @@ func (s *Store) Figures(now trigger.Instant) Figures {
 	if head, ok := s.queue.tree.Min(); ok && head.at <= now {
 		due = s.countDue(now)
 	}
-	return Figures{s.jobCount, s.triggerCount - len(s.repeats), due + s.queue.unplaced, s.counters.LastRun}
+	return Figures{s.jobCount, s.triggerCount - s.repeats.count, due + s.queue.unplaced, s.counters.LastRun}
 }
 
 func (s *Store) countDue(now trigger.Instant) int {
@@ -233,7 +236,7 @@ func (s *Store) Export(breathe Breathe) (defs Definitions, err error) {
 		}
 	}
 	for _, c := range s.calendars {
-		defs.Calendars = append(defs.Calendars, *c.def)
+		defs.Calendars = append(defs.Calendars, cloneCalendar(*c.def))
 	}
 	return defs, nil
 }

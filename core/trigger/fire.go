@@ -3,7 +3,7 @@ package trigger
 import "github.com/belfry-scheduler/belfry/core/job"
 
 // A Fire is a run that a trigger has set off: all that a worker needs, on this
-// machine or another. It does not change until its run is over.
+// machine or another. It does not change between its dispatch and the end of its run.
 type Fire struct {
 	ID      job.RunID  `json:"id"`
 	Job     job.Key    `json:"job"`
@@ -19,6 +19,9 @@ type Fire struct {
 	Fired     Instant `json:"fired"`
 	Previous  Instant `json:"previous,omitzero"`
 	Next      Instant `json:"next,omitzero"`
+
+	// Lapsed is set if it could not be committed until too late: it ends as missed.
+	Lapsed bool `json:"-"`
 
 	Node string `json:"node,omitzero"`
 	// Seat numbers the fires that are running, from 0. It is used again later.

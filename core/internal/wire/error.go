@@ -23,6 +23,7 @@ var sentinels = map[string]error{
 	"owned":       core.ErrOwned,
 	"no-run":      core.ErrNoRun,
 	"journal":     core.ErrJournal,
+	"unsaved":     core.ErrUnsaved,
 	"stopped":     core.ErrStopped,
 	"not-running": core.ErrNotRunning,
 	"read-only":   ErrReadOnly,
