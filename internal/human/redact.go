@@ -20,7 +20,7 @@ var secrets = []*regexp.Regexp{
 	regexp.MustCompile(`(?i)( (?:-H|--header)[ =]` + secretHeader + `)(?:(?:basic|bearer|token) )?\S+()`),
 	regexp.MustCompile(`( --[\w-]*(?:password|passphrase|secret|token|api-?key) +)(?:"[^"]*"|'[^']*'|[^\s-]\S*)()`),
 	regexp.MustCompile(`(\bcurl\b[^|;]*? (?:-u ?|--user[ =])["']?[^\s:]*:)[^\s"']+()`),
-	regexp.MustCompile(`(\b(?:mysql|mariadb)[^|;]*? -p)` + shellWord + `()`),
+	regexp.MustCompile(`((?:^|[ (]|bin/)(?:mysql|mariadb)[^|;&]*? -p)` + shellWord + `()`),
 }
 
 // Redact hides the secrets that a URL or a command line visibly holds: URL

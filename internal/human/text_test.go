@@ -27,6 +27,8 @@ func TestRedact(t *testing.T) {
 		"sync --api-key abc --password 'a b' up": "sync --api-key xxxxx --password xxxxx up",
 		"mysqldump -uroot -phunter2 shop":        "mysqldump -uroot -pxxxxx shop",
 		"psql --no-password -h db; mkdir -pv a":  "psql --no-password -h db; mkdir -pv a",
+		"find /srv/mysql -print":                 "find /srv/mysql -print",
+		"/usr/bin/mysql -p'a b' shop":            "/usr/bin/mysql -pxxxxx shop",
 		"docker run -u 1000:1000 app":            "docker run -u 1000:1000 app",
 		"tar --file=a.tar /srv":                  "tar --file=a.tar /srv",
 	} {

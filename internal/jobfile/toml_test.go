@@ -133,6 +133,8 @@ func TestJobFileErrors(t *testing.T) {
 		"[[job]]\nname = 'a'\nrun = ' '":                      {`:1: …command is empty`},
 		"[[job]]\nname = 'a/b/c'\nrun = 'x'":                  {`:2: …slash`},
 		"[[job]]\nname = 'a'\nhttp = 'http://h'\nuser = 'u'":  {`:4: user has no effect without run`},
+		"[[job]]\rname = 'a'\rrun = 'a'\r":                    {`:1: …carriage return`},
+		"```toml\n" + jobHead:                                 {":1: …remove the ```"},
 		"[[jobs]]\nname = 'a'":                                {`:1: unknown key "jobs" in the file; did you mean "job"?`},
 		"job = 3":                                             {`:1: job must be a table`},
 		"[calendar]\ndates = ['12-25']":                       {`:2: a calendar is a table with a name`},

@@ -187,6 +187,10 @@ func (b *builder) recover(fault *unstable.ParserError) {
 	switch cause := quotedCharacter.ReplaceAllString(fault.Message, ""); {
 	case strings.Contains(cause, "nested more than"):
 		b.draft.Errorf(b.lineAt(at), tooDeep, model.MaxDepth)
+	case bytes.ContainsRune(line, '\r'):
+		b.draft.Errorf(b.lineAt(at), "not valid TOML: the line holds a carriage return; save the file with LF or CRLF line ends")
+	case bytes.HasPrefix(line, []byte("```")):
+		b.draft.Errorf(b.lineAt(at), "not valid TOML: remove the ``` that was copied with it")
 	case at < len(b.text) && b.text[at] >= utf8.RuneSelf && !strings.Contains(cause, "UTF-8"):
 		b.draft.Errorf(b.lineAt(at), "not valid TOML: a character outside quotes is not plain ASCII; look for a curly quote or a no-break space")
 	case !isHeader && unquotedText.MatchString(cause):
