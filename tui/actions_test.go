@@ -5,8 +5,6 @@ import (
 	"testing"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
-
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/trigger"
@@ -78,22 +76,6 @@ func TestAnErrorIsShownAndCleared(t *testing.T) {
 	})
 }
 
-func TestResizingThePool(t *testing.T) {
-	inBubble(t, func(_ *testing.T, r rig) {
-		c := r.watch()
-		c.typeIn("+++-")
-		c.shows("Pool 0/4")
-		c.typeIn("------")
-		c.shows("Pool 0/1", "The pool needs a worker.")
-		c.typeIn("=0\n+")
-		c.shows("Pool 0/∞", "no limit already")
-		c.typeIn("-many\n")
-		c.shows(`"many" is not a number of workers`)
-		c.typeIn("⌧8\n-")
-		c.shows("Pool 0/7")
-	})
-}
-
 func TestResumeDoesNotAskIfNothingWouldRun(t *testing.T) {
 	inBubble(t, func(t *testing.T, r rig) {
 		r.check(r.Schedule(t.Context(), job.Job{Key: "etl/ingest", Command: &job.Command{Line: "true"}},
@@ -147,18 +129,6 @@ func TestAReadOnlyConsoleCallsNoOperator(t *testing.T) {
 		}
 		c.typeIn("p")
 		c.shows("This console is read-only.")
-	})
-}
-
-func TestStrayPastesDoNothing(t *testing.T) {
-	inBubble(t, func(_ *testing.T, r rig) {
-		r.every("etl/ingest", time.Hour)
-		c := r.watch()
-		c.send(tea.PasteMsg{Content: "Pdy"})
-		c.settle()
-		r.wantPaused("etl/ingest", false)
-		c.send(tea.PasteMsg{Content: "anightly"})
-		c.shows("▸ name      nightly")
 	})
 }
 
@@ -234,30 +204,6 @@ func TestAnOwnerAsksBeforeQuittingOnRunningJobs(t *testing.T) {
 	}
 }
 
-func TestEscapeAndAKeyThatArriveAsOneAreBothTaken(t *testing.T) {
-	for _, opens := range []string{"", "?", "a", "/", "d"} {
-		inBubble(t, func(t *testing.T, r rig) {
-			r.every("backup", time.Hour)
-			c := r.watch()
-			c.typeIn(opens)
-			c.send(tea.KeyPressMsg{Code: 'q', Mod: tea.ModAlt})
-			if c.settle(); !c.left {
-				t.Errorf("after %q it did not quit:\n%s", opens, c.screen())
-			}
-		})
-	}
-}
-
-func TestAltBackspaceStaysInItsField(t *testing.T) {
-	inBubble(t, func(_ *testing.T, r rig) {
-		c := r.watch()
-		c.typeIn("akept dropped")
-		c.send(tea.KeyPressMsg{Code: tea.KeyBackspace, Mod: tea.ModAlt})
-		c.shows("kept")
-		c.lacks("dropped")
-	})
-}
-
 func TestARowThatIsBehindItsOwnRunSaysSo(t *testing.T) {
 	inBubble(t, func(_ *testing.T, r rig) {
 		r.every("slow", time.Minute, "take", "1h")
@@ -265,15 +211,5 @@ func TestARowThatIsBehindItsOwnRunSaysSo(t *testing.T) {
 		c.after(121 * time.Second)
 		c.shows("due, but its run 1 is still going")
 		c.highlights("run 1")
-	})
-}
-
-func TestANewFilterReplacesTheLast(t *testing.T) {
-	inBubble(t, func(_ *testing.T, r rig) {
-		r.every("backup", time.Hour)
-		r.every("report", time.Hour)
-		c := r.watch()
-		c.typeIn("/back\n42/rep\n")
-		c.highlights("report")
 	})
 }

@@ -86,7 +86,8 @@ func (m *model) causes(row *core.Row) []cause {
 		add(screen.Busy, "a pending "+string(row.Origin)+" run")
 	}
 	if row.MovedBy != "" {
-		add(screen.Accent, "calendar "+row.MovedBy+" excludes an earlier time", "moved by calendar "+row.MovedBy, "moved by "+row.MovedBy)
+		add(screen.Accent, "calendar "+row.MovedBy+" excludes an earlier time",
+			"moved by calendar "+row.MovedBy, "moved by "+row.MovedBy, "moved: "+row.MovedBy)
 	}
 	if outcome := lastFailure(row); outcome != "" {
 		add(screen.Bad, "last run: "+string(outcome))

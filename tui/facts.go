@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	factIndent = 9
+	factIndent = 10
 	factLines  = 3 // at most, so that a long command cannot push out the rest
 )
 
@@ -48,7 +48,11 @@ func (d *details) facts(m *model, a screen.Area, width int) []screen.Line {
 	for _, cause := range m.causes(row) {
 		add("", cause.style.Text(cause.full))
 	}
-	add("schedule", plain(row.Schedule))
+	zone := ""
+	if t := d.detail.Trigger; t != nil {
+		zone = trigger.SpecOf(t.Schedule).TZ
+	}
+	add("schedule", plain(row.Schedule+prefixed(", in ", zone)))
 	if a.Width() < roomForSide && len(d.detail.Upcoming) > 0 {
 		add("next", plain(m.clock(d.detail.Upcoming[0])))
 	}
@@ -78,7 +82,6 @@ func (m *model) triggerRules(t *trigger.Trigger) string {
 	spec := trigger.SpecOf(t.Schedule)
 	var r rules
 	r.add(spec.Cron != "", spec.Cron)
-	r.add(spec.TZ != "", spec.TZ)
 	r.add(true, fmt.Sprint("priority ", t.EffectivePriority()))
 	r.add(true, "misfire "+string(cmp.Or(t.Misfire, trigger.FireOnce)))
 	r.add(t.Calendar != "", "calendar "+t.Calendar)

@@ -68,7 +68,7 @@ func keyTable() []binding {
 	add("P", "Pause everything", onTriggers, changes, func(m *model) { m.pause(everything, 0) })
 	add("R", "Resume everything", onTriggers, changes, func(m *model) { m.resume(everything) })
 	add("S", "Start, or go to standby", onTriggers, changes, (*model).toggleStandby)
-	add("f", "Freeze the view; jobs go on", onTriggers, looks, (*model).toggleFreeze).offer("freeze", 0).ifRoom(onDashboard)
+	add("f", "Freeze the view; jobs go on", onTriggers, looks, (*model).toggleFreeze).offer("freeze", 0).ifRoom(inPool | inHistory)
 
 	section = "Act"
 	add("a", "Add a trigger", onTriggers, changes, (*model).add).offer("add", inLists)

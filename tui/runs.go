@@ -90,15 +90,16 @@ const (
 
 // drawRuns draws a table of runs, with or without their jobs, and returns the area of its rows.
 func drawRuns(m *model, a screen.Area, runs *runList, withJobs, focused bool) screen.Area {
-	timeWidth, outcomeWidth := 0, a.Measure(outcomeOf(&job.Run{Outcome: job.Failed}))
+	timeWidth, jobWidth, outcomeWidth := 0, 18, a.Measure(outcomeOf(&job.Run{Outcome: job.Failed}))
 	for _, run := range runs.Visible() {
 		timeWidth = max(timeWidth, len(m.clock(run.Started)))
+		jobWidth = max(jobWidth, a.Measure(screen.Plain.Text(label(run.Job))))
 		outcomeWidth = max(outcomeWidth, a.Measure(outcomeOf(run)))
 	}
 	specs := []screen.Column{
 		runTime:    {Title: "started", Width: timeWidth},
 		runOutcome: {Title: "outcome", Width: outcomeWidth},
-		runJob:     {Title: "job", Width: 7, Grow: 2, Max: 32},
+		runJob:     {Title: "job", Width: 7, Grow: 4, Max: 32},
 		runTook:    {Title: "took", Width: 6, From: 36, Right: true},
 		runLate:    {Title: "late", Width: 5, From: 43, Right: true},
 		runID:      {Title: "run", Width: 8, From: 110, Right: true},
@@ -106,6 +107,8 @@ func drawRuns(m *model, a screen.Area, runs *runList, withJobs, focused bool) sc
 	}
 	if !withJobs {
 		specs[runJob].From, specs[runNote].From = a.Width(), 44
+	} else if a.Padded().Width() >= specs[runNote].From {
+		specs[runJob].Max = min(jobWidth, specs[runJob].Max) // the notes can use the rest
 	}
 	columns := a.Padded().Table(specs)
 	rows := a.Below(1)
@@ -113,7 +116,7 @@ func drawRuns(m *model, a screen.Area, runs *runList, withJobs, focused bool) sc
 		outcome := outcomeOf(run)
 		columns[runTime].Print(0, y, screen.Dim.Text(m.clock(run.Started)))
 		columns[runOutcome].Print(0, y, outcome)
-		printKey(columns[runJob], y, run.Job, screen.Plain)
+		nameEnd := printKey(columns[runJob], y, run.Job, screen.Plain)
 		columns[runID].Right(y, screen.Dim.Text(strconv.FormatInt(int64(run.ID), 10)))
 		note := screen.Dim.Text(reasonOf(run))
 		if run.Outcome != job.OK {
@@ -122,7 +125,11 @@ func drawRuns(m *model, a screen.Area, runs *runList, withJobs, focused bool) sc
 		columns[runNote].Print(1, y, note)
 		if columns[runNote].Width() == 0 && run.Outcome != job.OK && note.Text != "" {
 			// With no column of its own, the reason matters more than the times.
-			rows.At(columns[runTook].Bounds.Union(columns[runLate].Bounds)).Print(0, y, note)
+			room := columns[runTook].Bounds.Union(columns[runLate].Bounds)
+			if !room.Empty() && withJobs {
+				room.Min.X = min(room.Min.X, columns[runJob].Bounds.Min.X+nameEnd+2)
+			}
+			rows.At(room).Right(y, note)
 			continue
 		}
 		columns[runTook].Right(y, screen.Plain.Text(m.took(run)))

@@ -22,6 +22,10 @@ import (
 // ErrNoTerminal is returned by [Run] when stdin or stdout is not a terminal.
 var ErrNoTerminal = errors.New("the console needs a terminal")
 
+// frameRate is how often Bubble Tea wakes to look for a new frame, which is most
+// of what an idle console costs.
+const frameRate = 30
+
 // Options say how a console stands to its scheduler. The zero value watches and
 // steers a scheduler that something else starts and stops.
 type Options struct {
@@ -47,7 +51,7 @@ func Run(ctx context.Context, c core.Control, opts Options) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	program := tea.NewProgram(newModel(ctx, c, opts), tea.WithContext(ctx))
+	program := tea.NewProgram(newModel(ctx, c, opts), tea.WithContext(ctx), tea.WithFPS(frameRate))
 	go watch(ctx, c, program.Send)
 	if _, err := program.Run(); err != nil && ctx.Err() == nil && !errors.Is(err, tea.ErrInterrupted) {
 		return fmt.Errorf("console: %w", err)

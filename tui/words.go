@@ -24,18 +24,17 @@ const (
 // label spells a key as people type it: without the default group.
 func label(key job.Key) string { return string(key.Canonical()) }
 
-// printKey prints a label with the group toned down. Where room is short, the
-// group gives way first.
-func printKey(a screen.Area, y int, key job.Key, style screen.Style) {
+// printKey prints a label with the group toned down, and returns the column after
+// it. Where room is short, the group gives way first.
+func printKey(a screen.Area, y int, key job.Key, style screen.Style) int {
 	const leastOfGroup = 3
 	group, name, grouped := strings.Cut(label(key), "/")
 	if !grouped {
-		a.Print(0, y, style.Text(group))
-		return
+		return a.Print(0, y, style.Text(group))
 	}
 	rest := screen.Line{screen.Dim.Text("/"), style.Text(name)}
 	x := a.Sub(0, y, max(a.Width()-a.Measure(rest...), leastOfGroup), 1).Print(0, 0, screen.Dim.Text(group))
-	a.Print(x, y, rest...)
+	return a.Print(x, y, rest...)
 }
 
 // keyOf returns the key that names a row. A pending retry's own is made up.

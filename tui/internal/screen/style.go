@@ -53,10 +53,11 @@ func RichTheme(dark bool) *Theme {
 }
 
 // BasicTheme uses the terminal's own colours, which suit its background whatever
-// that is. It also reads well with the colours stripped.
+// that is; but not its plain blue and red, which many make too dark for black. It
+// also reads well with the colours stripped.
 func BasicTheme() *Theme {
 	return newTheme(nil, [inks]color.Color{
-		Accent: lipgloss.Blue, Good: lipgloss.Green, Warn: lipgloss.Yellow, Bad: lipgloss.Red, Busy: lipgloss.Cyan,
+		Accent: lipgloss.BrightBlue, Good: lipgloss.Green, Warn: lipgloss.Yellow, Bad: lipgloss.BrightRed, Busy: lipgloss.Cyan,
 	})
 }
 
