@@ -27,7 +27,7 @@ func TestCluster(t *testing.T) {
 		"EventsOnce": eventsOnce, "StoredState": storedState, "ShutdownWaits": shutdownWaits,
 		"RunOutlivesLeader": runOutlivesLeader, "DeposedCommitsNothing": deposedCommitsNothing, "FrozenInCommit": frozenInCommit,
 		"DeliveredTwice": deliveredTwice, "NeverDelivered": neverDelivered, "CutOff": cutOff, "SkewedClocks": skewedClocks,
-		"AheadOfTheDatabase": aheadOfTheDatabase, "ListenersHearAnOldCrash": listenersHearAnOldCrash, "IdleNodeYields": idleNodeYields,
+		"AheadOfTheDatabase": aheadOfTheDatabase, "ListenersHearAnOldCrash": listenersHearAnOldCrash, "IdleNodeYields": idleNodeYields, "Vacuums": vacuums,
 		"RollingDeploy": rollingDeploy, "RollBack": rollBack, "LocalFiles": localFiles,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -238,6 +238,16 @@ func shutdownWaits(f fixture) {
 	if err := n.Start(f.Context()); !errors.Is(err, core.ErrStopped) {
 		f.Errorf("a start after the shutdown: %v", err)
 	}
+}
+
+func vacuums(f fixture) {
+	n := f.join(Options{}, funcs{"a": nothing})
+	n.term.Load().fence.unswept.Store(sweepAfter - 1)
+	f.launch(n, job.Job{Key: "a"})
+	f.eventually("the tasks are vacuumed", func() (done bool) {
+		f.check(n.db.QueryRow(f.Context(), `SELECT pg_stat_get_vacuum_count('tasks'::regclass) > 0`).Scan(&done))
+		return done
+	})
 }
 
 func TestDivide(t *testing.T) {

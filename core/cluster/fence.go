@@ -28,6 +28,7 @@ type fence struct {
 
 	doubts   atomic.Int64 // counts the failed commits that may have gone through all the same
 	failing  atomic.Bool  // the last commit failed
+	unswept  atomic.Int64 // counts the fires since their tables were vacuumed
 	lastSent time.Time
 }
 
@@ -63,6 +64,7 @@ func (f *fence) Commit(_ context.Context, b *journal.Batch) error {
 	if err != nil {
 		return err
 	}
+	f.unswept.Add(int64(len(b.Fires)))
 	passed := false
 	err = f.CommitWith(f.ctx, b, func(tx pgx.Tx) error {
 		err := tx.SendBatch(f.ctx, &statements).Close()

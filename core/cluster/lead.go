@@ -10,8 +10,14 @@ import (
 	"github.com/belfry-scheduler/belfry/core/internal/wire"
 )
 
-// standbyNote is set while the cluster is in standby, which so outlasts a leader.
-const standbyNote = "cluster/standby"
+const (
+	// standbyNote is set while the cluster is in standby, which so outlasts a leader.
+	standbyNote = "cluster/standby"
+	// sweepAfter is how many fires pass between two vacuums of the tables that
+	// carry them. Autovacuum comes once a minute at best, and by then a busy
+	// cluster has left hundreds of megabytes there.
+	sweepAfter = 20_000
+)
 
 // run does the leader's chores until the term ends. What fails is done again a beat later.
 func (t *term) run() {
@@ -110,6 +116,10 @@ func (t *term) tidy() error {
 			FOR UPDATE SKIP LOCKED);
 		DELETE FROM river_queue WHERE updated_at < now() - interval '1 day';
 		DELETE FROM messages WHERE sent < now() - interval '2 minutes'`)
+	if err == nil && t.fence.unswept.Load() >= sweepAfter {
+		t.fence.unswept.Store(0)
+		_, err = t.db.Exec(t.ctx, `VACUUM (SKIP_LOCKED, TRUNCATE false) tasks, river_job`)
+	}
 	return err
 }
 

@@ -52,6 +52,7 @@ func merge(offers []*offer, content func(*offer) []byte) (*merger, error) {
 }
 
 func (m *merger) add(o *offer, defs *core.Definitions) {
+	m.Jobs, m.Triggers = slices.Grow(m.Jobs, len(defs.Jobs)), slices.Grow(m.Triggers, len(defs.Triggers))
 	overruled := map[job.Key]bool{}
 	for _, j := range defs.Jobs {
 		j.Key, j.Source.File = o.key(j.Key), o.source()

@@ -72,9 +72,9 @@ func finishTasks(ctx context.Context, db *pgxpool.Pool, ids []int64, results [][
 	for _, id := range ids {
 		hint = append(strconv.AppendInt(hint, id, 10), ' ')
 	}
+	// Not a join, which the planner makes slow once it has seen the table empty.
 	_, err := db.Exec(ctx, `WITH finished AS (
-			UPDATE tasks SET state = 'done', result = new.result
-			FROM unnest($1::bigint[], $2::bytea[]) AS new (id, result) WHERE tasks.id = new.id AND tasks.id = ANY ($1))
+			UPDATE tasks SET state = 'done', result = ($2::bytea[])[array_position($1::bigint[], id)] WHERE id = ANY ($1))
 		SELECT pg_notify(address, $3) FROM leader WHERE address IS NOT NULL`, ids, results, string(hint))
 	return err
 }

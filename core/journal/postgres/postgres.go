@@ -82,7 +82,9 @@ func (j *Journal) Pool() *pgxpool.Pool { return j.pool }
 
 // Load implements [journal.Journal].
 func (j *Journal) Load(ctx context.Context) (*journal.Batch, error) {
-	return tables.Load(ctx, j.reader)
+	db := stdlib.OpenDBFromPool(j.pool) // the reader's connections would get every byte in hex
+	defer db.Close()
+	return tables.Load(ctx, db)
 }
 
 // History implements [journal.Journal].
