@@ -10,11 +10,9 @@ import (
 	"sync"
 
 	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/pool"
 	"github.com/belfry-scheduler/belfry/internal/jobfile"
 )
-
-// DefaultWorkers is the size of a pool that neither a flag nor a file sets.
-const DefaultWorkers = 10
 
 // FileKey is the log attribute that names a job file as it is loaded or left out.
 const FileKey = "file"
@@ -38,6 +36,8 @@ type record struct {
 	Includes       []string `json:"includes,omitempty"`
 	Run            bool     `json:"run,omitzero"` // a scheduler has been started with it
 }
+
+func (r record) paths() []string { return append([]string{r.Path}, r.Includes...) }
 
 // A file is a member of a [fileSet].
 type file struct {
@@ -103,8 +103,12 @@ func (s *fileSet) open(ctx context.Context, target Target) error {
 			s.files = append(s.files, &file{record: r, known: true})
 		}
 	}
-	if len(s.files)+len(dropped) > 0 {
-		if err := s.load(ctx, s.files, dropped); err != nil {
+	ready, err := s.awaitStill(ctx)
+	if err != nil {
+		return err
+	}
+	if len(ready)+len(dropped) > 0 {
+		if err := s.load(ctx, ready, dropped); err != nil {
 			return err
 		}
 	}
@@ -161,7 +165,7 @@ func (s *fileSet) resize(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	n := PoolSize(*cmp.Or(s.override, info.Workers, new(DefaultWorkers)))
+	n := PoolSize(*cmp.Or(s.override, info.Workers, new(pool.DefaultSize)))
 	if n == s.workers {
 		return nil
 	}

@@ -155,7 +155,7 @@ func TestWorkersFlagBeatsFileBeatsDefault(t *testing.T) {
 		flag       *int
 		want       int
 	}{
-		{"a.toml", jobs("a"), nil, DefaultWorkers},
+		{"a.toml", jobs("a"), nil, 10},
 		{"a.toml", "workers = 3\n" + jobs("a"), nil, 3},
 		{"a.toml", "workers = 3\n" + jobs("a"), new(5), 5},
 		{"a.toml", "workers = 3\n" + jobs("a"), new(0), core.Unlimited},

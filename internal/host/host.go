@@ -170,7 +170,7 @@ func (h *Host) Start(ctx context.Context) error {
 	return h.Scheduler.Start(ctx)
 }
 
-// Reload has every job file read again, without waiting for it to be still.
+// Reload has every job file read again once it is still, even if it looks the same.
 func (h *Host) Reload() { h.files.requestReload() }
 
 // NewCrontabs returns the crontabs that have never been run on this state.

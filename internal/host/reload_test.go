@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -225,6 +226,60 @@ func TestFileIsNotReadWhileItIsBeingWritten(t *testing.T) {
 	})
 }
 
+func TestRequestedReloadWaitsForAFileToBeStill(t *testing.T) {
+	watching(t, map[string]string{"a.toml": jobs("a", "b")}, func(b *bench) {
+		b.save("a.toml", jobs("a"))
+		b.host.Reload()
+		synctest.Wait()
+		b.wantJobs("a b")
+		b.settle()
+		b.wantJobs("a")
+	})
+}
+
+func TestStartWaitsForAFileToBeStill(t *testing.T) {
+	for name, c := range map[string]struct {
+		writing time.Duration
+		want    string // as the start ends
+	}{
+		"it comes to rest": {startPatience / 2, "a b c"},
+		"it goes on":       {startPatience * 2, "a b"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				b := newBench(t)
+				b.save("a.toml", jobs("a", "b"))
+				b.start("a.toml")
+				b.pause("b")
+				b.stop()
+
+				write := func(names ...string) {
+					if err := errors.Join(os.WriteFile(b.path("a.toml"), []byte(jobs(names...)), 0o600), os.Chtimes(b.path("a.toml"), time.Time{}, time.Now())); err != nil {
+						t.Error(err)
+					}
+				}
+				write("a")
+				go func() {
+					for end := time.Now().Add(c.writing); time.Now().Before(end); time.Sleep(stillTime / 3) {
+						write("a")
+					}
+					write("a", "b", "c")
+				}()
+				b.start()
+				b.wantJobs(c.want)
+
+				go b.host.files.watch(t.Context()) // under Serve, the socket would stop the bubble's clock
+				time.Sleep(c.writing)
+				b.settle()
+				b.wantJobs("a b c")
+				if got := b.row("b").State; got != trigger.Paused {
+					t.Errorf("the job in the second half is %s", got)
+				}
+			})
+		})
+	}
+}
+
 func TestReloadSeesRenamesAndLinkSwapsOfTheSameSizeAndTime(t *testing.T) {
 	watching(t, map[string]string{"a.toml": jobs("v1")}, func(b *bench) {
 		twin := func(name, text string) string {
@@ -312,7 +367,7 @@ func TestReloadResizesOnlyWhenTheFileChangesItsMind(t *testing.T) {
 		for _, step := range []struct {
 			head string
 			want int
-		}{{"workers = 3\n", 7}, {"workers = 0\n", core.Unlimited}, {"", DefaultWorkers}} {
+		}{{"workers = 3\n", 7}, {"workers = 0\n", core.Unlimited}, {"", 10}} {
 			b.save("a.toml", step.head+jobs("a"))
 			b.settle()
 			if got := b.snapshot().Status.Workers; got != step.want {

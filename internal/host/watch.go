@@ -2,17 +2,14 @@ package host
 
 import (
 	"context"
-	"io/fs"
-	"os"
 	"slices"
 	"time"
 )
 
 const (
 	pollInterval = 200 * time.Millisecond
-	// stillTime is how long a changed file must stay the same before it is read,
-	// since the first half of a file often parses.
-	stillTime = 600 * time.Millisecond
+	// startPatience is how long a start waits for a file that keeps changing.
+	startPatience = 5 * time.Second
 	// retryInterval spaces new tries of a file that does not load. The cause may
 	// lie elsewhere: in another file, a job added by hand, a full disk.
 	retryInterval = 2 * time.Second
@@ -21,67 +18,32 @@ const (
 	retryShare = 100
 )
 
-// A version is how some paths looked at one moment: nil where there was nothing.
-// It follows links and compares identities, so it sees a rename or a link swap.
-type version []fs.FileInfo
-
-func versionOf(paths []string) version {
-	v := make(version, len(paths))
-	for i, path := range paths {
-		v[i], _ = os.Stat(path) // reading the file will name the error
-	}
-	return v
-}
-
-func (v version) equal(other version) bool {
-	return slices.EqualFunc(v, other, func(a, b fs.FileInfo) bool {
-		if a == nil || b == nil {
-			return a == b
-		}
-		return os.SameFile(a, b) && a.Size() == b.Size() && a.Mode() == b.Mode() && a.ModTime().Equal(b.ModTime())
-	})
-}
-
-// watched is what is known of the changes to one file and its includes.
-type watched struct {
-	paths     []string // the file, then its includes
-	read      version  // as last read
-	seen      version  // as last polled
-	seenSince time.Time
-	retryAt   time.Time
-	loaded    bool // by this process
-}
-
-// mark notes the version that is about to be read.
-func (w *watched) mark(r record) {
-	w.paths = append([]string{r.Path}, r.Includes...)
-	w.read = versionOf(w.paths)
-	w.seen = w.read
-}
-
-// follow starts to watch the includes that a reading turned up.
-func (w *watched) follow(r record) {
-	if !slices.Equal(w.paths[1:], r.Includes) {
-		w.paths = append(w.paths[:1], r.Includes...)
-		w.read = append(w.read[:1:1], versionOf(r.Includes)...)
-	}
-}
-
-func (w *watched) changedSinceMark() bool { return !w.read.equal(versionOf(w.paths)) }
-
-// isSpecial reports a pipe, a device or a folder, some of which block a reader for ever.
-func (w *watched) isSpecial() bool { return w.read[0] != nil && !w.read[0].Mode().IsRegular() }
-
 // due reports whether f should be read now.
 func (f *file) due(now time.Time) bool {
 	w := &f.watched
-	if v := versionOf(w.paths); !v.equal(w.seen) {
-		w.seen, w.seenSince = v, now
+	return w.isStill(now) && (!w.seen.equal(w.read) || f.failure != "" && !now.Before(w.retryAt))
+}
+
+// awaitStill returns the files to read at a start. Half of a known file would
+// take away the other half's jobs, with their pauses and what they owe, so one
+// that does not come to rest is left on its last good schedule until it does.
+func (s *fileSet) awaitStill(ctx context.Context) ([]*file, error) {
+	began := time.Now()
+	for _, f := range s.files {
+		f.watched.begin(f.record, began)
 	}
-	if now.Sub(w.seenSince) < stillTime {
-		return false
+	for {
+		now := time.Now()
+		ready := slices.DeleteFunc(slices.Clone(s.files), func(f *file) bool { return f.known && !f.watched.isStill(now) })
+		if len(ready) == len(s.files) || now.Sub(began) >= startPatience {
+			return ready, nil
+		}
+		select {
+		case <-time.After(pollInterval / 4):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
 	}
-	return !w.seen.equal(w.read) || f.failure != "" && !now.Before(w.retryAt)
 }
 
 func (s *fileSet) requestReload() {
@@ -101,21 +63,29 @@ func (s *fileSet) watch(ctx context.Context) {
 	for {
 		select {
 		case <-ticker.C:
-			now := time.Now()
-			s.reload(ctx, func(f *file) bool { return f.due(now) })
+			s.reload(ctx, false)
 		case <-s.reloads:
-			s.reload(ctx, func(*file) bool { return true })
+			s.reload(ctx, true)
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-// reload loads the files that pick chooses.
-func (s *fileSet) reload(ctx context.Context, pick func(*file) bool) {
+// reload loads the files that are due. With all, each is due as soon as it is still.
+func (s *fileSet) reload(ctx context.Context, all bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	due := slices.DeleteFunc(slices.Clone(s.files), func(f *file) bool { return !pick(f) })
+	var due []*file
+	now := time.Now()
+	for _, f := range s.files {
+		if all {
+			f.watched.read = nil
+		}
+		if f.due(now) {
+			due = append(due, f)
+		}
+	}
 	if len(due) == 0 {
 		return
 	}
