@@ -65,6 +65,18 @@ func TestServeReloadsOnChangeAndOnHangup(t *testing.T) {
 	wantText(t, s.serve("-f", "other.toml").log(), "left out, so its jobs stop", path)
 }
 
+func TestServeWarnsWhenItFirstRunsACrontab(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.write("crontab", "0 0 29 2 * true\n")
+	for _, want := range []bool{true, false} {
+		d := s.serve("-f", "crontab")
+		if d.stop(); strings.Contains(d.log(), "cron may be running") != want {
+			t.Errorf("want a warning: %t; the log:\n%s", want, d.log())
+		}
+	}
+}
+
 func TestCommandsWorkWhileServeWaitsForItsJobs(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)

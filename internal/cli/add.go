@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -41,14 +43,14 @@ several are a program and its arguments. The command runs in the current folder,
 with the scheduler's environment.`,
 		Example: `  belfry add nightly/backup --cron '30 2 * * *' --timeout 1h -- ./backup.sh --full
   belfry add ping --every 15m --between 09:00-17:00 -- 'curl -fsS localhost:8080 | tail -1'
-  belfry add launch --at '2027-03-01 09:00' --tz Europe/Berlin -- ./launch.sh`,
+  belfry add launch --at '2099-03-01 09:00' --tz Europe/Berlin -- ./launch.sh`,
 		DisableFlagsInUseLine: true,
 		Args: func(cmd *cobra.Command, args []string) error {
 			switch {
 			case cmd.ArgsLenAtDash() != 1 || len(args) < 2:
 				return errors.New("add takes one key, a schedule, and then -- and the command; put an expression in quotes")
-			case f.spec.Cron+f.spec.Every+f.spec.At == "":
-				return errors.New("add needs a schedule: --cron, --every or --at")
+			case len(slices.DeleteFunc([]string{f.spec.Cron, f.spec.Every, f.spec.At}, func(s string) bool { return s == "" })) != 1:
+				return errors.New("add needs a schedule: exactly one of --cron, --every and --at")
 			}
 			return nil
 		},
@@ -76,7 +78,7 @@ func (f *addFlags) declare(cmd *cobra.Command) {
 	flags.StringVar(&f.spec.Between, "between", "", "with --every, fire only within these `hours`: 09:00-17:00")
 	flags.StringSliceVar(&f.spec.Days, "days", nil, "with --every, fire only on these `days`: mon-fri")
 	flags.StringVar(&f.start, "start", "", "do not fire before this `time`")
-	flags.StringVar(&f.end, "end", "", "do not fire after this `time`")
+	flags.StringVar(&f.end, "end", "", "do not fire after this `time`; a date includes that day")
 	flags.Var(parsed(&t.Times, parsePositive), "times", "fire `N` times in all")
 	flags.Var(optional(&t.Priority, strconv.Atoi), "priority", "of triggers due together, the higher `N` goes first (default 5)")
 	flags.StringVar(&t.Calendar, "calendar", "", "skip what this `calendar` excludes")
@@ -95,7 +97,6 @@ func (f *addFlags) declare(cmd *cobra.Command) {
 	flags.StringVar(&j.Queue, "queue", "", "in a cluster, run only on the nodes that serve this `queue`")
 	flags.BoolVar(&f.replace, "replace", false, "replace what was added under KEY before")
 
-	cmd.MarkFlagsMutuallyExclusive("cron", "every", "at")
 	choices(cmd, "misfire", "fire-once", "skip", "catch-up")
 }
 
@@ -113,8 +114,10 @@ func (f *addFlags) change(key job.Key, words []string) (change core.Change, err 
 	if t.Start, err = parseTime("start", f.start, zone); err != nil {
 		return change, err
 	}
-	if t.End, err = parseTime("end", f.end, zone); err != nil {
-		return change, err
+	if f.end != "" {
+		if t.End, err = human.ParseEnd(f.end, zone); err != nil {
+			return change, fmt.Errorf("--end: %w", err)
+		}
 	}
 	if f.replace {
 		change.Existing = core.Update
@@ -152,6 +155,7 @@ func (a *app) add(ctx context.Context, change core.Change, spec trigger.Spec) er
 			return err
 		}
 		defer a.sayTroubles(s, new(statusOf(ctx, s)))
+		defer a.warnOfMissingPath(change.Jobs[0].Command)
 		return a.reportAdded(ctx, s, &change.Triggers[0], spec)
 	}
 	err := a.withState(ctx, toChange, apply)
@@ -188,4 +192,17 @@ func (a *app) reportAdded(ctx context.Context, v core.Viewer, t *trigger.Trigger
 		}
 	}
 	return nil
+}
+
+// warnOfMissingPath refuses nothing: a path may be there by the first fire, or on another node.
+func (a *app) warnOfMissingPath(c *job.Command) {
+	path := c.Dir
+	if len(c.Args) > 0 && filepath.Base(c.Args[0]) != c.Args[0] { // a bare name is for the scheduler's PATH
+		if path = c.Args[0]; !filepath.IsAbs(path) {
+			path = filepath.Join(c.Dir, path)
+		}
+	}
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		a.say("warning: %s does not exist, and the job fails until it does.", path)
+	}
 }

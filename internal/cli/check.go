@@ -68,8 +68,3 @@ func (a *app) check(specs []host.FileSpec) error {
 	}
 	return nil
 }
-
-func warningLine(p jobfile.Problem) string {
-	p.Cause = "warning: " + p.Cause
-	return p.String()
-}

@@ -77,7 +77,46 @@ func (a *app) rootCommand() *cobra.Command {
 	addGroup(root, "Act:", a.addCommand(), a.rmCommand(), a.pauseCommand(), a.resumeCommand(), a.runCommand(), a.killCommand())
 	addGroup(root, "Files and expressions:", a.nextCommand(), a.checkCommand(), a.importCommand(), a.exportCommand())
 	root.AddCommand(guardCommand())
+	addBuiltIns(root)
 	return root
+}
+
+// addBuiltIns adds cobra's commands, and has them refuse a word that they do not
+// know. Left alone they print help and succeed, into what was to be a script.
+func addBuiltIns(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "completion":
+			cmd.Args = cobra.ArbitraryArgs
+			cmd.RunE = func(*cobra.Command, []string) error {
+				return errors.New("completion takes a shell: bash, zsh, fish or powershell")
+			}
+		case "help":
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				if topic, _, _ := root.Find(args); topic == root {
+					return refuseUnknownCommand(root, args)
+				}
+				return nil
+			}
+		}
+	}
+}
+
+func refuseUnknownCommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	hint := ""
+	if info, err := os.Stat(args[0]); err == nil && info.Mode().IsRegular() {
+		hint = "; to run that file, put -f before it"
+	} else if args[0] == "version" {
+		hint = "; did you mean --version?"
+	} else if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+		hint = fmt.Sprintf("; did you mean %q?", near[0])
+	}
+	return fmt.Errorf("unknown command %q%s", args[0], hint)
 }
 
 func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {

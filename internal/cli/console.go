@@ -45,19 +45,6 @@ the state or, if there is none, runs one until you quit.`,
 	return cmd
 }
 
-func refuseUnknownCommand(cmd *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return nil
-	}
-	hint := ""
-	if info, err := os.Stat(args[0]); err == nil && info.Mode().IsRegular() {
-		hint = "; to run that file, put -f before it"
-	} else if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-		hint = fmt.Sprintf("; did you mean %q?", near[0])
-	}
-	return fmt.Errorf("unknown command %q%s", args[0], hint)
-}
-
 var errNoTerminal = errors.New("the console needs a terminal; to run the scheduler without one, use 'belfry serve'")
 
 // onScreen calls show if there is a terminal, with a context that ends when that
@@ -160,6 +147,5 @@ func crontabQuestion(crontabs []string) string {
 	if len(crontabs) == 0 {
 		return ""
 	}
-	return human.Clean(fmt.Sprintf("cron may be running this crontab too, and then every job would run twice: %s",
-		strings.Join(crontabs, ", ")))
+	return human.Clean(cronMayRunToo + ": " + strings.Join(crontabs, ", "))
 }

@@ -9,13 +9,14 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/internal/host"
-	"github.com/belfry-scheduler/belfry/internal/jobfile"
 )
 
 // stopSignals ask a process to finish its work and exit.
 var stopSignals = []os.Signal{os.Interrupt, syscall.SIGTERM}
+
+// cronMayRunToo is said when a state first runs a crontab.
+const cronMayRunToo = "cron may be running this crontab too, and then every job would run twice"
 
 // open hosts a scheduler, or says what stands in the way.
 func (a *app) open(ctx context.Context, config host.Config) (*host.Host, error) {
@@ -45,20 +46,6 @@ func holderText(info host.Info) string {
 	return fmt.Sprintf("%s, pid %d", info.Holder, info.PID)
 }
 
-// explainProblems puts a line of its own above a list of files' errors.
-func explainProblems(consequence string, err error) error {
-	if _, ok := errors.AsType[jobfile.Problems](err); ok {
-		return fmt.Errorf("%s, because of these errors:\n%w", consequence, err)
-	}
-	return err
-}
-
-// statusOf is for messages, which are no reason to fail.
-func statusOf(ctx context.Context, v core.Viewer) core.Status {
-	snapshot, _ := v.Snapshot(ctx, core.View{})
-	return snapshot.Status
-}
-
 // closeHost waits for h's running jobs until a further stop signal, or the end of
 // grace if there is one. It calls waiting first, if there are any.
 func closeHost(ctx context.Context, h *host.Host, grace *time.Duration, waiting func(running int)) error {
@@ -69,7 +56,7 @@ func closeHost(ctx context.Context, h *host.Host, grace *time.Duration, waiting 
 		patient, cancel = context.WithTimeout(patient, *grace)
 		defer cancel()
 	}
-	if running := statusOf(ctx, h).Busy; running > 0 {
+	if running := h.Busy(ctx); running > 0 {
 		waiting(running)
 	}
 	return h.Close(patient)

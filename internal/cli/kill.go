@@ -40,10 +40,11 @@ the job's schedule does not change.`,
 func (a *app) killRun(ctx context.Context, s session, id job.RunID) error {
 	run, err := runByID(ctx, s, id)
 	if errors.Is(err, core.ErrNoRun) { // it may be a manual run that has not started
-		if killErr := s.Kill(ctx, id); !errors.Is(killErr, core.ErrNotRunning) && killErr != nil {
-			return killErr
-		} else if killErr == nil {
+		switch err := s.Kill(ctx, id); {
+		case err == nil:
 			return a.result(runRefJSON{ID: id}, "Cancelled run %d.", id)
+		case !errors.Is(err, core.ErrNotRunning):
+			return err
 		}
 	}
 	switch {

@@ -44,13 +44,13 @@ Job files are reloaded when they change, and on SIGHUP. SIGTERM or Ctrl-C stops
 firing and waits for running jobs; --grace or a second signal interrupts them.`,
 		Example: `  belfry serve -f jobs.toml
   belfry serve                       # with the files it had last time
-  belfry serve -f /etc/crontab --metrics localhost:9090 --log-format json`,
+  belfry serve -f jobs.toml --metrics localhost:9464 --log-format json`,
 		Args: noArguments,
 		RunE: a.action(func(ctx context.Context, _ []string) error { return a.serve(ctx, &f) }),
 	}
 	f.files.declareToRun(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&f.metrics, "metrics", "", "serve /metrics and /healthz on this `address`, such as localhost:9090")
+	flags.StringVar(&f.metrics, "metrics", "", "serve /metrics and /healthz on this `address`, such as localhost:9464")
 	flags.StringVar(&f.logFormat, "log-format", "text", "the log's `format`: text or json")
 	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "the least `level` to log: debug, info, warn or error")
 	flags.Var(optional(&f.grace, human.ParseDuration), "grace", "on a stop, interrupt the jobs that still run after this `duration` (default: wait for them)")
@@ -121,6 +121,9 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 	h.Listen(core.Listener{Event: telemetry.LogEvents(logger)})
 	if metrics != nil {
 		defer serveMetrics(metrics, h, logger).Close()
+	}
+	for _, path := range h.NewCrontabs() {
+		logger.Warn(cronMayRunToo, host.FileKey, path)
 	}
 	if err := h.Start(ctx); err != nil {
 		return errors.Join(err, h.Close(ctx))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/internal/host"
 	"github.com/belfry-scheduler/belfry/internal/human"
 )
@@ -32,6 +33,12 @@ func (s session) stillLive(ctx context.Context) error {
 		return host.ErrNoScheduler
 	}
 	return err
+}
+
+// statusOf is for messages, which are no reason to fail.
+func statusOf(ctx context.Context, v core.Viewer) core.Status {
+	snapshot, _ := v.Snapshot(ctx, core.View{})
+	return snapshot.Status
 }
 
 func (a *app) connect(ctx context.Context, access host.Access) (session, error) {
