@@ -125,7 +125,7 @@ func drawRow(m *model, columns []screen.Area, y int, row *core.Row) {
 	why := m.briefCause(row, note)
 	note.Print(0, y, why)
 	if why.Text == "" || note != columns[queueSchedule] {
-		columns[queueSchedule].Print(0, y, screen.Plain.Text(row.Schedule))
+		columns[queueSchedule].Print(0, y, screen.Plain.Text(row.ScheduleIn(m.zone)))
 	}
 }
 

@@ -17,7 +17,8 @@ type Row struct {
 	State    trigger.State `json:"state"`
 	Next     time.Time     `json:"next,omitzero"` // in the past while a fire is owed
 	Priority int           `json:"priority"`
-	Schedule string        `json:"schedule"` // in English
+	Schedule string        `json:"schedule"`      // in English
+	Zone     string        `json:"zone,omitzero"` // of its times of day, if it names one
 	Source   job.Source    `json:"source,omitzero"`
 
 	// Why the trigger is not simply waiting.
@@ -28,6 +29,20 @@ type Row struct {
 	Overdue string    `json:"overdue,omitzero"`  // why its job is overdue
 
 	Recent []Mark `json:"recent,omitempty"` // its job's last few runs, oldest first
+}
+
+// ScheduleIn returns Schedule for a reader in the given zone: with its own zone
+// named, if the clocks there read differently at the next fire.
+func (r *Row) ScheduleIn(reader *time.Location) string {
+	zone, err := trigger.LoadZone(r.Zone)
+	if r.Zone == "" || err != nil {
+		return r.Schedule
+	}
+	_, theirs := r.Next.In(zone).Zone()
+	if _, ours := r.Next.In(reader).Zone(); ours == theirs {
+		return r.Schedule
+	}
+	return r.Schedule + ", " + r.Zone
 }
 
 // A Mark is a run in brief.

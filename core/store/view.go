@@ -117,7 +117,7 @@ func (s *Store) row(e *entry, now trigger.Instant) Row {
 			row.State = trigger.Waiting
 		}
 	case m.repeat == nil:
-		row.Schedule = e.def.Schedule.String()
+		row.Schedule, row.Zone = e.def.Schedule.String(), trigger.SpecOf(e.def.Schedule).TZ
 		if e.def.Calendar != "" && e.canFire() && s.series(e).MovedByCalendar(e.cursor, now) {
 			row.MovedBy = e.def.Calendar
 		}

@@ -134,3 +134,16 @@ func TestTiesAreBrokenByPriorityGroupAndName(t *testing.T) {
 		}
 	})
 }
+
+func TestARowNamesAZoneThatTheReaderIsNotIn(t *testing.T) {
+	r := newRig(t)
+	tokyo, err := trigger.LoadZone("Asia/Tokyo")
+	r.must(err)
+	r.must(r.Apply(&Change{Definitions: Definitions{
+		Jobs: []job.Job{{Key: "j"}}, Triggers: []trigger.Trigger{{Key: "j", Job: "j", Schedule: trigger.MustCron("30 2 * * *", tokyo)}},
+	}}, r.now))
+	row := r.rows(Query{Limit: 1})[0]
+	if here, there := row.ScheduleIn(time.UTC), row.ScheduleIn(tokyo); here != "at 02:30 daily, Asia/Tokyo" || there != "at 02:30 daily" {
+		t.Errorf("got %q in UTC and %q in Tokyo", here, there)
+	}
+}

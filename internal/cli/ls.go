@@ -100,7 +100,7 @@ func rowCells(row *core.Row, status *core.Status) []cell {
 	}
 	return []cell{
 		plain(string(row.Trigger)), {string(row.State), stateTones[row.State]}, plain(next), plain(in),
-		plain(row.Schedule), outcomeCell(lastOutcome(row)), plain(note),
+		plain(row.ScheduleIn(time.Local)), outcomeCell(lastOutcome(row)), plain(note),
 	}
 }
 
