@@ -163,7 +163,7 @@ func (l *link) await(ctx context.Context, live func() error) (done bool, _ error
 		if err := live(); !errors.Is(err, ErrNoScheduler) {
 			return true, err
 		} else if errors.Is(err, fs.ErrPermission) {
-			return false, fmt.Errorf("%s: %w; is it another user's state?", l.folder, fs.ErrPermission)
+			return false, l.folder.denied()
 		}
 		if locked, err := l.tryLock(); locked || err != nil {
 			return false, err

@@ -34,7 +34,8 @@ type record struct {
 	Workers        *int     `json:"workers,omitzero"`
 	WorkersImplied bool     `json:"workers_implied,omitzero"`
 	Includes       []string `json:"includes,omitempty"`
-	Run            bool     `json:"run,omitzero"` // a scheduler has been started with it
+	Owner          int      `json:"owner,omitzero"` // a user ID
+	Run            bool     `json:"run,omitzero"`   // a scheduler has been started with it
 }
 
 func (r record) paths() []string { return append([]string{r.Path}, r.Includes...) }

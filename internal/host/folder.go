@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -45,11 +46,20 @@ func (f folder) path(name string) string { return filepath.Join(string(f), name)
 
 // exists reports whether a schedule has been stored in f.
 func (f folder) exists() (bool, error) {
-	_, err := os.Stat(f.path(databaseFile))
-	if errors.Is(err, fs.ErrNotExist) {
+	switch _, err := os.Stat(f.path(databaseFile)); {
+	case errors.Is(err, fs.ErrNotExist):
 		return false, nil
+	case errors.Is(err, fs.ErrPermission):
+		return false, f.denied()
+	case errors.Is(err, syscall.ENOTDIR):
+		return false, fmt.Errorf("%s is not a folder, so it cannot be a state", f)
+	default:
+		return err == nil, err
 	}
-	return err == nil, err
+}
+
+func (f folder) denied() error {
+	return fmt.Errorf("%s: %w; is it another user's state?", f, fs.ErrPermission)
 }
 
 // prepare creates f and makes it owner-only. A folder that also holds other

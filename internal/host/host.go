@@ -123,6 +123,9 @@ func (h *Host) hold(ctx context.Context, f folder) error {
 			return err
 		}
 	}
+	if err := f.checkOwner(); err != nil {
+		return err
+	}
 	if err := f.prepare(); err != nil {
 		return err
 	}

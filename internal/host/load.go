@@ -81,11 +81,14 @@ func (s *fileSet) read(files []*file, stored map[string]*core.Definitions) []rea
 	var specs []FileSpec
 	var places []int
 	for i, f := range files {
-		if f.watched.mark(f.record); f.watched.isSpecial() {
+		switch f.watched.mark(f.record); {
+		case f.watched.isSpecial():
 			readings[i].err = problem(f.Path, "not a regular file, so it could not be read again: save it in one")
-			continue
+		case f.planted():
+			readings[i].err = problem(f.Path, "it now belongs to user %d, below a folder that anyone can write to; if you trust it, give it back to user %d", f.watched.owner(), f.Owner)
+		default:
+			specs, places = append(specs, f.FileSpec), append(places, i)
 		}
-		specs, places = append(specs, f.FileSpec), append(places, i)
 	}
 	for i, r := range readAll(specs, stored) {
 		readings[places[i]] = r
@@ -155,6 +158,7 @@ func (a *attempt) apply(ctx context.Context, updates []update) error {
 	err := a.set.commit(ctx, change, func(r *record) {
 		if i := slices.IndexFunc(updates, func(u update) bool { return u.file.Path == r.Path }); i >= 0 {
 			r.Workers, r.WorkersImplied, r.Includes = contents[i].Workers, contents[i].WorkersImplied, contents[i].Includes
+			r.Owner = updates[i].file.watched.owner()
 		}
 	})
 	if err != nil {

@@ -1,0 +1,51 @@
+package host
+
+import (
+	"os"
+	"testing"
+)
+
+const author, stranger = 60001, 60002
+
+func newRootBench(t *testing.T) *bench {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can give a file away")
+	}
+	return newBench(t)
+}
+
+func TestFileThatAStrangerPutInAnOpenFolderIsNotLoaded(t *testing.T) {
+	b := newRootBench(t)
+	b.check(os.Chmod(b.dir, 0o777))
+	for _, step := range []struct {
+		owner      int
+		text, want string
+		notice     []string
+	}{
+		{author, "first", "first", nil},
+		{author, "edited", "edited", nil},
+		{stranger, "planted", "edited", []string{"user 60002", "last good schedule"}},
+		{0, "mended", "mended", nil},
+	} {
+		b.save("a.toml", jobs(step.text))
+		b.check(os.Chown(b.path("a.toml"), step.owner, -1))
+		b.start("a.toml")
+		b.wantJobs(step.want)
+		b.wantNotice(step.notice...)
+	}
+}
+
+func TestRootLooksAtAnotherUsersStateButDoesNotRunIt(t *testing.T) {
+	b := newRootBench(t)
+	b.start()
+	b.stop()
+	b.check(os.Chown(b.path("state/"+databaseFile), stranger, -1))
+	b.wantError(b.open(b.config()), "user 60002", "as root")
+	b.connect(Access{ReadOnly: true})
+}
+
+func TestFileIsNoState(t *testing.T) {
+	b := newBench(t)
+	b.save("state", "")
+	b.wantError(b.open(b.config()), "not a folder")
+}

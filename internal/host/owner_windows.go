@@ -1,0 +1,6 @@
+package host
+
+import "io/fs"
+
+// ownerOf takes every file to be the administrator's, as Windows has no user IDs.
+func ownerOf(fs.FileInfo) int { return 0 }
