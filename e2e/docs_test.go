@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,6 +19,15 @@ func repositoryFile(t *testing.T, name string) string {
 		t.Fatal(err)
 	}
 	return string(text)
+}
+
+func pages(t *testing.T) []string {
+	t.Helper()
+	manual, err := fs.Glob(os.DirFS(".."), "docs/*.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return append(manual, "README.md", "CHANGELOG.md")
 }
 
 // examples returns a page's code blocks in one language.
@@ -93,15 +103,25 @@ func TestCommandsPageNamesEveryCommand(t *testing.T) {
 	}
 }
 
+func TestEveryJobFileInTheManualPassesCheck(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	for _, page := range pages(t) {
+		if !strings.Contains(repositoryFile(t, page), "```toml") {
+			continue
+		}
+		for _, text := range examples(t, page, "toml") {
+			if got := s.try("check", "-f", s.write("jobs.toml", text)); got.code != 0 {
+				t.Errorf("%s: %s%s", page, got.stdout, got.stderr)
+			}
+		}
+	}
+}
+
 func TestLinksBetweenPagesLeadSomewhere(t *testing.T) {
 	t.Parallel()
-	pages, err := filepath.Glob("../docs/*.md")
-	if err != nil {
-		t.Fatal(err)
-	}
 	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
-	for _, page := range append(pages, "../README.md", "../CHANGELOG.md") {
-		page = strings.TrimPrefix(page, "../")
+	for _, page := range pages(t) {
 		for _, match := range link.FindAllStringSubmatch(repositoryFile(t, page), -1) {
 			target := page
 			if match[1] != "" {

@@ -108,6 +108,14 @@ func explainProblems(consequence string, err error) error {
 	return err
 }
 
+func (a *app) sayWarnings(files []*jobfile.File) {
+	for _, f := range files {
+		for _, w := range f.Warnings {
+			a.say("%s", warningLine(w))
+		}
+	}
+}
+
 func warningLine(p jobfile.Problem) string {
 	p.Cause = "warning: " + p.Cause
 	return p.String()

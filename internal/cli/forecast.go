@@ -78,6 +78,7 @@ func (a *app) forecast(ctx context.Context, f *forecastFlags) error {
 		if err != nil {
 			return explainProblems("there is no forecast", err)
 		}
+		a.sayWarnings(files)
 		return a.printForecast(core.Forecast(ctx, host.Merge(files), span), f)
 	}
 	return a.withState(ctx, toLook, func(s session) error {

@@ -43,9 +43,7 @@ func (a *app) importFile(specs []host.FileSpec) error {
 	if err := jobfile.Write(a.out, f.Definitions, f.Workers); err != nil {
 		return err
 	}
-	for _, w := range f.Warnings {
-		a.say("%s", warningLine(w))
-	}
+	a.sayWarnings(files)
 	for _, difference := range f.Differences {
 		a.say("note: %s", difference)
 	}

@@ -69,7 +69,9 @@ func (a *app) killAll(ctx context.Context, s session, typed string) error {
 		}
 		runs = append(runs, page...)
 	}
-	if len(runs) == 0 {
+	if len(runs) == 0 && hasPendingRun(ctx, s, q.Job) {
+		return fmt.Errorf("%s is not running yet: 'belfry ls' shows the number of its queued run, and 'belfry kill NUMBER' cancels that", typed)
+	} else if len(runs) == 0 {
 		return fmt.Errorf("%s is not running", typed)
 	}
 	for i := range runs {
