@@ -28,7 +28,8 @@ func TestCluster(t *testing.T) {
 		"RunOutlivesLeader": runOutlivesLeader, "DeposedCommitsNothing": deposedCommitsNothing, "FrozenInCommit": frozenInCommit,
 		"DeliveredTwice": deliveredTwice, "NeverDelivered": neverDelivered, "CutOff": cutOff, "SkewedClocks": skewedClocks,
 		"AheadOfTheDatabase": aheadOfTheDatabase, "ListenersHearAnOldCrash": listenersHearAnOldCrash, "IdleNodeYields": idleNodeYields, "Vacuums": vacuums,
-		"RollingDeploy": rollingDeploy, "RollBack": rollBack, "LocalFiles": localFiles,
+		"RepliesKeepTheirMeaning": repliesKeepTheirMeaning,
+		"RollingDeploy":           rollingDeploy, "RollBack": rollBack, "LocalFiles": localFiles,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -90,12 +91,15 @@ func placement(f fixture) {
 }
 
 func remoteControl(f fixture) {
-	f.join(Options{Name: "leader", Workers: 2}, nil)
+	leader := f.join(Options{Name: "leader", Workers: 2}, nil)
 	follower := f.join(Options{Name: "follower", Workers: 5}, funcs{"long": untilCancelled})
 	c := f.connect(ClientOptions{})
 
 	id := f.launch(c, job.Job{Key: "long"})
 	f.awaitOutput(c, id)
+	if leader.Busy() != 0 || follower.Busy() != 1 {
+		f.Errorf("the leader has %d runs, and the follower %d", leader.Busy(), follower.Busy())
+	}
 	f.check(c.Kill(f.Context(), id))
 	if run := f.awaitEnd(c, id); run.Outcome != job.Killed || run.Node != "follower" {
 		f.Errorf("got %+v", run)

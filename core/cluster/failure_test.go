@@ -256,3 +256,20 @@ func idleNodeYields(f fixture) {
 		f.Errorf("got %+v, and the started node leads: %t", run, started.Leads())
 	}
 }
+
+// Whether a call may be made again rests on which of the two errors it gets.
+func repliesKeepTheirMeaning(f fixture) {
+	n := f.join(Options{}, nil)
+	fates := map[string]error{"done": nil, "not taken": errNotTaken, "cut short": errNoAnswer}
+	other := newMailbox(n.db, func(_ context.Context, method string, _ []byte) ([]byte, error) { return nil, fates[method] }, nil)
+	defer other.close()
+	f.check(other.open(f.Context()))
+	_, err := n.db.Exec(f.Context(), `INSERT INTO nodes (name, address, profile, backend, renewed, lease)
+		SELECT 'other', $1, '{}', backend, now() + interval '1 hour', lease FROM nodes`, other.address)
+	f.check(err)
+	for method, want := range fates {
+		if _, err := n.mail.call(f.Context(), other.address, method, nil); !errors.Is(err, want) {
+			f.Errorf("%s: got %v", method, err)
+		}
+	}
+}

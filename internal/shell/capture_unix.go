@@ -33,7 +33,7 @@ func startCaptured(cmd *exec.Cmd, who *account, output io.Writer) (*capture, err
 	defer w.Close()
 	cmd.Stdout, cmd.Stderr = w, w
 	if err := cmd.Start(); err != nil {
-		r.close()
+		r.abandon()
 		return nil, err
 	}
 	c := &capture{pipe: r, output: output, ended: make(chan bool, 1)}

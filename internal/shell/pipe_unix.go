@@ -42,7 +42,7 @@ func openPipe(who *account) (*pipe, *os.File, error) {
 			if w, err := p.reopen(); err == nil {
 				return p, w, nil
 			}
-			p.close()
+			p.abandon()
 		default:
 		}
 	}
@@ -86,7 +86,7 @@ func (p *pipe) reopen() (*os.File, error) {
 // release offers p to the next command, unless something may still write to it.
 func (p *pipe) release(ended bool) {
 	if !ended || p.private || runtime.GOOS != "linux" {
-		p.close()
+		p.abandon()
 		return
 	}
 	_ = p.SetReadDeadline(time.Time{}) // cannot fail on an open pipe
@@ -94,14 +94,14 @@ func (p *pipe) release(ended bool) {
 		select {
 		case spares <- p:
 		case <-time.After(spareTime):
-			p.close()
+			p.abandon()
 		}
 	}()
 }
 
-// close leaves the pipe to its keeper.
-func (p *pipe) close() {
-	p.File.Close()
+// abandon leaves the pipe to its keeper.
+func (p *pipe) abandon() {
+	p.Close()
 	if p.lifeline != nil {
 		p.lifeline.Close()
 		go func() { _ = reap(p.keeper) }()
