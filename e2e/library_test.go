@@ -52,7 +52,7 @@ func (s *sandbox) build(t *testing.T, source string) *exec.Cmd {
 // replaceFunctions returns program with other functions in place of their
 // namesakes, and the imports that it then needs.
 func replaceFunctions(program string, functions ...string) string {
-	code := program[strings.Index(program, "func "):]
+	_, code, _ := strings.Cut(program, "\n)\n") // after the imports
 	for _, function := range functions {
 		start, _, _ := strings.Cut(function, "(")
 		code = regexp.MustCompile(`(?ms)^`+start+`\(.*?^}\n`).ReplaceAllLiteralString(code, function)

@@ -79,13 +79,8 @@ func (a *app) statusObject(s session, snapshot *core.Snapshot) statusJSON {
 	status := &snapshot.Status
 	object := statusJSON{
 		State: a.state.String(), Running: s.live(), Mode: core.Stopped, Holder: orNull(s.info.Holder), PID: orNull(s.info.PID),
-		Paused: status.Pause != nil, PausedGroups: []string{}, Fault: orNull(status.Fault), Notices: orEmpty(status.Notices),
+		Paused: status.Pause != nil, PausedGroups: orEmpty(pausedGroups(snapshot)), Fault: orNull(status.Fault), Notices: orEmpty(status.Notices),
 		Files: orEmpty(s.info.Files), Jobs: status.Jobs, Triggers: status.Triggers, Fires: status.Fires, Nodes: []nodeJSON{},
-	}
-	for _, g := range snapshot.Groups.Items {
-		if g.Pause != nil {
-			object.PausedGroups = append(object.PausedGroups, g.Name)
-		}
 	}
 	if s.live() {
 		object.Mode, object.Since = status.Mode, timeOrNull(status.Since)
@@ -152,6 +147,15 @@ func (a *app) sayTroubles(s session, status *core.Status) {
 	for _, line := range troubles(s, status) {
 		a.say("warning: %s", line)
 	}
+}
+
+func pausedGroups(snapshot *core.Snapshot) (names []string) {
+	for _, g := range snapshot.Groups.Items {
+		if g.Pause != nil {
+			names = append(names, g.Name)
+		}
+	}
+	return names
 }
 
 func pauseLines(snapshot *core.Snapshot) (lines []string) {
