@@ -186,7 +186,7 @@ func TestCancelStopsEverything(t *testing.T) {
 	}{
 		"child":              {line: `sleep 300 & echo $! >child; wait`},
 		"stopped child":      {line: `sleep 300 & kill -STOP $!; echo $! >child; wait`},
-		"exit 0 on TERM":     {line: `trap 'exit 0' TERM; sleep 300 & echo $! >child; wait`},
+		"exit 0 on TERM":     {line: `trap 'exit 0' TERM; sh -c 'echo $$ >child; exec sleep 300' & wait`},
 		"another group":      {line: `timeout 300 sh -c 'echo $$ >child; exec sleep 300'; true`, needs: "timeout"},
 		"child ignores TERM": {line: `sh -c 'trap "" TERM; echo $$ >child; exec sleep 300' & wait`, stubborn: true},
 	} {
