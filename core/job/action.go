@@ -3,7 +3,6 @@ package job
 import (
 	"cmp"
 	"maps"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -73,7 +72,7 @@ type Request struct {
 
 // String returns the method and the URL without its secrets.
 func (r *Request) String() string {
-	return cmp.Or(r.Method, http.MethodGet) + " " + human.Redact(r.URL)
+	return cmp.Or(r.Method, "GET") + " " + human.Redact(r.URL)
 }
 
 func (r *Request) flaw() string {

@@ -2,8 +2,9 @@ package loop
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/belfry-scheduler/belfry/core/journal"
 	"github.com/belfry-scheduler/belfry/core/store"
@@ -12,7 +13,7 @@ import (
 // A table is one kind of record in a [store.Image].
 type table interface {
 	encode(kind string, records []journal.Record) ([]journal.Record, error)
-	decode(journal.Record) error
+	decode(kind string, records []journal.Record) error
 }
 
 // tables names the kinds. Stored states depend on the names.
@@ -38,19 +39,20 @@ func encode(im *store.Image) (records []journal.Record, err error) {
 	return records, nil
 }
 
+// decode is most of the time that a start takes, so the tables share the cores.
 func decode(records []journal.Record) (*store.Image, error) {
 	im := store.NewImage()
 	byKind := tables(im)
 	for _, record := range records {
-		err := errors.New("unknown kind of record")
-		if t := byKind[record.Kind]; t != nil {
-			err = t.decode(record)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s %q: %w", record.Kind, record.Key, err)
+		if byKind[record.Kind] == nil {
+			return nil, fmt.Errorf("%s %q: unknown kind of record", record.Kind, record.Key)
 		}
 	}
-	return im, nil
+	var decoders errgroup.Group
+	for kind, t := range byKind {
+		decoders.Go(func() error { return t.decode(kind, records) })
+	}
+	return im, decoders.Wait()
 }
 
 type mapTable[K ~string, V any] map[K]*V
@@ -70,8 +72,16 @@ func (t mapTable[K, V]) encode(kind string, records []journal.Record) (_ []journ
 	return records, nil
 }
 
-func (t mapTable[K, V]) decode(record journal.Record) error {
-	value := new(V)
-	t[K(record.Key)] = value
-	return json.Unmarshal(record.Value, value)
+func (t mapTable[K, V]) decode(kind string, records []journal.Record) error {
+	for _, record := range records {
+		if record.Kind != kind {
+			continue
+		}
+		value := new(V)
+		if err := json.Unmarshal(record.Value, value); err != nil {
+			return fmt.Errorf("%s %q: %w", kind, record.Key, err)
+		}
+		t[K(record.Key)] = value
+	}
+	return nil
 }
