@@ -235,3 +235,19 @@ func TestChangingACalendarReschedules(t *testing.T) {
 		s.wantHistory("t@20 20-20 ok", "t@50 50-50 ok")
 	})
 }
+
+// One stray pointer in an error's arguments moves every definition to the heap.
+func TestSchedulingAllocatesOnlyTheJobAndTheTrigger(t *testing.T) {
+	s, ctx, hourly := core.New(core.Options{}), t.Context(), every(3600)
+	var keys []job.Key
+	for i := range 1001 {
+		keys = append(keys, numbered(10, i))
+	}
+	allocations := testing.AllocsPerRun(len(keys)-1, func() {
+		check(s.Schedule(ctx, job.Job{Key: keys[0], Func: "work"}, hourly))
+		keys = keys[1:]
+	})
+	if allocations > 2 {
+		t.Errorf("%v allocations", allocations)
+	}
+}

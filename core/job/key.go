@@ -71,31 +71,31 @@ func (k *Key) UnmarshalText(text []byte) error {
 
 // Validate reports why k cannot name anything.
 func (k Key) Validate() error {
-	var cause string
-	switch name := k.Name(); {
-	case len(k) > MaxKeyLength:
+	if len(k) > MaxKeyLength {
 		return fmt.Errorf("%w key %.40q…: longer than %d bytes", ErrInvalid, string(k), MaxKeyLength)
-	case name == "":
+	}
+	slashes, printable := 0, true
+	for _, r := range k {
+		if r == '/' {
+			slashes++
+		} else if (r < ' ' || r > '~') && (r == utf8.RuneError || unicode.IsControl(r)) {
+			printable = false
+		}
+	}
+	var cause string
+	switch {
+	case slashes > 1:
+		cause = "only one slash is allowed, between group and name"
+	case k == "" || k[len(k)-1] == '/':
 		cause = "the name is empty"
 	case k[0] == '/':
 		cause = "the group is empty"
-	case strings.Contains(name, "/"):
-		cause = "only one slash is allowed, between group and name"
-	case !isPrintable(string(k)):
+	case !printable:
 		cause = "it holds a control character or is not UTF-8"
 	default:
 		return nil
 	}
 	return fmt.Errorf("%w key %q: %s", ErrInvalid, string(k), cause)
-}
-
-func isPrintable(text string) bool {
-	for _, r := range text {
-		if (r < ' ' || r > '~') && (r == utf8.RuneError || unicode.IsControl(r)) {
-			return false
-		}
-	}
-	return true
 }
 
 // Compare orders keys by group, as [CompareGroups] does, and then by name.

@@ -36,7 +36,7 @@ type triggerStep struct {
 
 func (p *plan) check(change *Change) error {
 	if !slices.Contains([]Existing{Refuse, Update, Declare, Replace}, change.Existing) {
-		return fmt.Errorf("%w change: %q is not a way to treat existing keys", job.ErrInvalid, change.Existing)
+		return fmt.Errorf("%w change: Existing must be empty, %q, %q or %q", job.ErrInvalid, Update, Declare, Replace)
 	}
 	if len(change.Files) > 0 {
 		p.files = map[string]bool{}

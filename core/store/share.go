@@ -77,7 +77,7 @@ func sameJob(a, b *job.Job) bool {
 	return a.Source == b.Source && a.Description == b.Description && a.Func == b.Func && a.Queue == b.Queue &&
 		a.Concurrent == b.Concurrent && a.Durable == b.Durable && a.Recover == b.Recover &&
 		a.Timeout == b.Timeout && a.Retries == b.Retries && a.Backoff == b.Backoff && a.Overdue == b.Overdue &&
-		maps.Equal(a.Data, b.Data) &&
+		sameData(a.Data, b.Data) &&
 		(a.Command == b.Command || reflect.DeepEqual(a.Command, b.Command)) &&
 		(a.Request == b.Request || reflect.DeepEqual(a.Request, b.Request)) &&
 		(len(a.Notify)+len(b.Notify) == 0 || reflect.DeepEqual(a.Notify, b.Notify))
@@ -88,5 +88,7 @@ func sameTrigger(a, b *trigger.Trigger) bool {
 	return a.Source == b.Source && a.Description == b.Description && a.Calendar == b.Calendar &&
 		a.Jitter == b.Jitter && a.Misfire == b.Misfire && a.MisfireThreshold == b.MisfireThreshold &&
 		a.Paused == b.Paused && a.EffectivePriority() == b.EffectivePriority() &&
-		maps.Equal(a.Data, b.Data) && a.SameTiming(b)
+		sameData(a.Data, b.Data) && a.SameTiming(b)
 }
+
+func sameData(a, b job.Data) bool { return len(a)+len(b) == 0 || maps.Equal(a, b) }
