@@ -120,3 +120,17 @@ func TestAPauseEndsByItself(t *testing.T) {
 		})
 	}
 }
+
+func TestAResumeSaysWhenThereWasNoPause(t *testing.T) {
+	for _, target := range []job.Target{{Trigger: "g/t"}, {Job: "g/t"}, {Group: "g"}, {All: true}} {
+		tell(t, 1, func(s *story) {
+			s.add(worker("g/t", ""), every(10))
+			s.pause(target, 0)
+			for _, want := range []bool{false, true} {
+				if effect, err := s.Resume(s.ctx, target, core.FollowPolicy); err != nil || effect.NotPaused != want {
+					t.Errorf("resuming %s: %+v, %v", target, effect, err)
+				}
+			}
+		})
+	}
+}

@@ -73,11 +73,17 @@ func (m *model) pause(target job.Target, d time.Duration) {
 func (m *model) resume(target job.Target) {
 	m.askAboutMissed("Resume "+target.String(), target, func(missed core.Missed) {
 		call(m, func(ctx context.Context) (core.Effect, error) { return m.control.Resume(ctx, target, missed) }, func(effect core.Effect) {
-			if effect.StillPaused > 0 {
-				m.warn(fmt.Sprintf("Resumed %s, but another pause still holds %s.", target, human.Count(effect.StillPaused, "trigger")))
-				return
+			held := human.Count(effect.StillPaused, "trigger")
+			switch {
+			case effect.NotPaused && effect.StillPaused > 0:
+				m.warn(fmt.Sprintf("There was no pause of %s to lift; another pause holds %s.", target, held))
+			case effect.NotPaused:
+				m.warn(fmt.Sprintf("There was no pause of %s to lift.", target))
+			case effect.StillPaused > 0:
+				m.warn(fmt.Sprintf("Resumed %s, but another pause still holds %s.", target, held))
+			default:
+				m.say("Resumed " + reach(target, effect) + ".")
 			}
-			m.say("Resumed " + reach(target, effect) + ".")
 		})
 	})
 }

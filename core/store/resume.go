@@ -25,12 +25,13 @@ func (s *Store) lift(target job.Target, skip bool, now trigger.Instant) (effect 
 		return effect, err
 	}
 	wasPaused := s.broadPause(target) != nil
-	if wasPaused {
+	if effect.NotPaused = !wasPaused; wasPaused {
 		s.setBroadPause(target, nil)
 	}
 	for e := range entries {
 		if !isBroad(target) {
 			wasPaused = s.pauseOf(e) != nil
+			effect.NotPaused = effect.NotPaused && !wasPaused
 			s.setOwnPause(e, nil)
 			s.setExempt(e, e.status == live && (e.group.pause != nil || e.job.group.jobPause != nil))
 		}

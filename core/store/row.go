@@ -87,8 +87,9 @@ type Match struct {
 
 // An Effect says what a pause or a resume does, or would do.
 type Effect struct {
-	Triggers    int `json:"triggers"`              // how many the target picks
-	StillPaused int `json:"still_paused,omitzero"` // how many of those another pause holds after a resume
-	Fires       int `json:"fires,omitzero"`        // slots that passed, of the triggers that a resume frees
-	Runs        int `json:"runs,omitzero"`         // runs that their misfire policies start at once
+	NotPaused   bool `json:"not_paused,omitzero"`   // a resume found no pause to lift
+	Triggers    int  `json:"triggers"`              // how many the target picks
+	StillPaused int  `json:"still_paused,omitzero"` // how many of those another pause holds after a resume
+	Fires       int  `json:"fires,omitzero"`        // slots that passed, of the triggers that a resume frees
+	Runs        int  `json:"runs,omitzero"`         // runs that their misfire policies start at once
 }

@@ -2,12 +2,10 @@ package cli
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -69,10 +67,6 @@ func (a *app) resume(ctx context.Context, s session, f *resumeFlags, args []stri
 			return err
 		}
 	}
-	paused, err := isPaused(ctx, s, target)
-	if err != nil {
-		return err
-	}
 	effect, err := s.Resume(ctx, target, missed)
 	if err != nil {
 		return err
@@ -88,26 +82,13 @@ func (a *app) resume(ctx context.Context, s session, f *resumeFlags, args []stri
 	if err := a.result(object, "Resumed %s%s.", reach(target, effect), consequence); err != nil {
 		return err
 	}
-	if !paused {
+	if effect.NotPaused {
 		a.say("There was no pause of %s to lift.", target)
 	}
 	if effect.StillPaused > 0 {
 		a.say("Another pause still holds %s; 'belfry ls' says which.", human.Count(effect.StillPaused, "trigger"))
 	}
 	return nil
-}
-
-// isPaused reports whether a group or everything has a pause of its own, or any pause holds a key.
-func isPaused(ctx context.Context, v core.Viewer, target job.Target) (bool, error) {
-	key := cmp.Or(target.Job, target.Trigger)
-	if key == "" {
-		snapshot, err := v.Snapshot(ctx, core.View{Groups: everything})
-		return target.All && snapshot.Status.Pause != nil || slices.Contains(pausedGroups(&snapshot), target.Group), err
-	}
-	snapshot, err := v.Snapshot(ctx, core.View{Filter: string(key), Rows: everything})
-	return slices.ContainsFunc(snapshot.Rows.Items, func(row core.Row) bool {
-		return row.Pause != nil && (row.Job == target.Job || row.Trigger == target.Trigger)
-	}), err
 }
 
 // askAboutMissed asks what to do, if resuming target would set off any run.

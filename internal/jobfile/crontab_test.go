@@ -170,6 +170,7 @@ func TestCrontabListsAllErrors(t *testing.T) {
 		{"0 0 31 4 * a", "never"},
 		{"0 1 * * *", "no command"},
 		{"0 1 * *", "day of week is missing"},
+		{"* * * * cd work; ./sync.sh", "day of week is missing"},
 		{"0 1 * * * %input", "no command"},
 		{"0 0 12 * * ? a", "sixth time field"},
 		{"0 1 * * * -x a", "unknown option"},
@@ -194,6 +195,7 @@ func TestCrontabWarnings(t *testing.T) {
 	for text, want := range map[string][]string{
 		"CRON_TZ=America/Chicago\n20 2 * * * a": {":2: …02:20"},
 		"0 0 31 * * a":                          {":1: …31"},
+		"@reboot a":                             {":1: @reboot also runs"},
 		"*/45 * * * * a":                        {":1: …45"},
 		"0 6 13 * 5 a":                          {":1: …either"},
 		`@daily echo "50% done"`:                {":1: an unescaped %"},

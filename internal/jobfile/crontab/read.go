@@ -126,6 +126,9 @@ func (r *reader) entry(number int, line string) {
 	if !r.Sound(mark) {
 		return
 	}
+	if r.Options.Lint && schedule == trigger.AtBoot() {
+		r.Warnf(number, "@reboot also runs when belfry first loads it, though cron may have run it since this boot")
+	}
 	r.Jobs = append(r.Jobs, job.Job{
 		Description: strings.Join(r.comment, " "),
 		Command:     command,

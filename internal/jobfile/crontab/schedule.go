@@ -44,11 +44,21 @@ func cutSchedule(line string) (expr, rest string, err error) {
 			return "", "", fmt.Errorf("the %s is missing: an entry has five time fields and a command", fields[i].name)
 		}
 	}
+	if isOtherWord(parts[len(parts)-1]) {
+		return "", "", errors.New("the day of week is missing or misspelled: an entry has five time fields and a command")
+	}
 	expr = strings.Join(parts[:], " ")
 	if strings.ContainsFunc(expr, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return "", "", errors.New("the schedule holds a character that is not plain ASCII, such as a pasted no-break space or dash")
 	}
 	return expr, rest, nil
+}
+
+// isOtherWord reports whether what stands for the day of week looks more like a command.
+func isOtherWord(text string) bool {
+	text = strings.ToLower(text)
+	isDay := func(name string) bool { return strings.HasPrefix(text, name) }
+	return text != "l" && !strings.ContainsAny(text, "0123456789*?~") && !slices.ContainsFunc(fields[len(fields)-1].names, isDay)
 }
 
 func isNumericField(text string) bool {
