@@ -251,3 +251,18 @@ func TestSchedulingAllocatesOnlyTheJobAndTheTrigger(t *testing.T) {
 		t.Errorf("%v allocations", allocations)
 	}
 }
+
+func TestAPendingRetryCanBeRemovedAndNotEdited(t *testing.T) {
+	tell(t, 1, func(s *story) {
+		s.add(flaky(1), s.at(1))
+		s.until(2)
+		s.wantRows("flaky#1 acquired, flaky complete")
+		edited := every(10)
+		edited.Key = "flaky#1"
+		if err := s.Ensure(s.ctx, flaky(1), edited); !errors.Is(err, core.ErrExists) {
+			t.Errorf("editing it: %v", err)
+		}
+		s.must(s.Unschedule(s.ctx, "flaky#1"))
+		s.wantRows("")
+	})
+}

@@ -14,9 +14,11 @@ func (s *Store) Apply(change *Change, now trigger.Instant) error {
 	// Jobs that lose a trigger go at the end, as the change may give them another.
 	var bereft set[*jobEntry]
 	for e := range p.goneTriggers.all() {
-		if e.status != removed && p.triggers.has(e.key) {
+		switch {
+		case e.status == removed: // a repeat, along with its trigger
+		case p.triggers.has(e.key):
 			s.discard(e, "the trigger was replaced", now)
-		} else if e.status != removed { // a repeat goes with its trigger
+		default:
 			s.removeTrigger(e, now)
 		}
 		bereft.add(e.job)
@@ -35,6 +37,11 @@ func (s *Store) Apply(change *Change, now trigger.Instant) error {
 	s.putDefinitions(change, p.steps, &bereft, now)
 	for j := range bereft.all() {
 		s.reviewJob(j, !p.jobs.has(j.key), now)
+	}
+	for e := range p.goneTriggers.all() {
+		if first := s.original(e); first != nil { // it may have stayed only for this repeat
+			s.retireIfSpent(first, now)
+		}
 	}
 	for name, text := range change.Notes {
 		s.setNote(name, text)

@@ -181,6 +181,9 @@ func (p *plan) planTrigger(def *trigger.Trigger, existing Existing) (step trigge
 
 	old := p.store.trigger(key)
 	if old != nil && !p.removes(old) {
+		if old.marks().repeat != nil {
+			return step, fmt.Errorf("trigger %s %w, as a pending run", key, ErrExists)
+		}
 		if err := p.mayReplace("trigger", key.String(), old.def.Source, def.Source, existing); err != nil {
 			return step, err
 		}
