@@ -43,9 +43,7 @@ func (s *Store) Apply(change *Change, now trigger.Instant) error {
 			s.retireIfSpent(first, now)
 		}
 	}
-	for name, text := range change.Notes {
-		s.setNote(name, text)
-	}
+	s.setNotes(change.Notes)
 	clear(s.spareSteps[:])
 	return nil
 }
@@ -77,12 +75,17 @@ func (s *Store) putDefinitions(change *Change, steps []triggerStep, bereft *set[
 	}
 }
 
-func (s *Store) setNote(name, text string) {
-	if s.notes[name] == text {
+func (s *Store) setNotes(notes map[string]string) {
+	if len(notes) == 0 {
 		return
 	}
-	if s.notes[name] = text; text == "" {
-		delete(s.notes, name)
+	for name, text := range notes {
+		if s.notes[name] == text {
+			continue
+		}
+		if s.notes[name] = text; text == "" {
+			delete(s.notes, name)
+		}
+		s.outbox.noteChanged(name, text)
 	}
-	s.outbox.noteChanged(name, text)
 }

@@ -28,14 +28,6 @@ type member struct {
 
 func (g *group) rows() int { return g.triggers + len(g.byHand) }
 
-func (g *group) set(key job.Key, m member) {
-	if m == (member{}) {
-		delete(g.members, key)
-	} else {
-		g.members[key] = m
-	}
-}
-
 // jobs and entries range over a map, so the store may change between two steps:
 // whatever is there throughout is yielded once.
 func (g *group) jobs() iter.Seq[*jobEntry] {
@@ -97,31 +89,39 @@ func (s *Store) reviewGroup(g *group) {
 	}
 	if !g.listed && len(g.members) == 0 && g.jobPause == nil {
 		delete(s.groups, g.name)
-		s.lastGroup = nil
+		s.last = lookup{}
 	}
 }
 
-// groupOf returns key's group, or nil. One operation mostly asks for the same one many times.
-func (s *Store) groupOf(key job.Key) *group {
-	if g := s.lastGroup; g != nil && len(key) > len(g.name) && key[len(g.name)] == '/' && string(key[:len(g.name)]) == g.name {
-		return g
-	}
-	s.lastGroup = s.groups[key.Group()]
-	return s.lastGroup
-}
-
-func (s *Store) needGroupOf(key job.Key) *group {
-	if g := s.groupOf(key); g != nil {
-		return g
-	}
-	return s.group(key.Group())
+// A lookup is what a key stands for. The store remembers the last, as one
+// operation mostly asks about one key many times.
+type lookup struct {
+	key   job.Key
+	group *group // nil if there was none
+	member
 }
 
 func (s *Store) member(key job.Key) member {
-	if g := s.groupOf(key); g != nil {
-		return g.members[key]
+	if s.last.key != key {
+		s.last = lookup{key: key, group: s.groups[key.Group()]}
+		if s.last.group != nil {
+			s.last.member = s.last.group.members[key]
+		}
 	}
-	return member{}
+	return s.last.member
+}
+
+// setMember makes key stand for m, and returns its group for the caller to review.
+func (s *Store) setMember(key job.Key, m member) *group {
+	if s.last.key != key || s.last.group == nil {
+		s.last = lookup{key: key, group: s.group(key.Group())}
+	}
+	if s.last.member = m; m == (member{}) {
+		delete(s.last.group.members, key)
+	} else {
+		s.last.group.members[key] = m
+	}
+	return s.last.group
 }
 
 func (s *Store) job(key job.Key) *jobEntry { return s.member(key).job }

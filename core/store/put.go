@@ -8,8 +8,7 @@ import (
 
 // putJob adds a job or replaces its definition. Its triggers, health and runs stay.
 func (s *Store) putJob(key job.Key, def *job.Job, now trigger.Instant) *jobEntry {
-	g := s.needGroupOf(key)
-	m := g.members[key]
+	m := s.member(key)
 	j := m.job
 	switch def := s.shared.job(def); {
 	case j == nil:
@@ -19,8 +18,7 @@ func (s *Store) putJob(key job.Key, def *job.Job, now trigger.Instant) *jobEntry
 		} else {
 			j = &jobEntry{key: key}
 		}
-		j.def, j.group = def, g
-		g.set(key, member{j, m.trigger})
+		j.def, j.group = def, s.setMember(key, member{j, m.trigger})
 		s.jobCount++
 	case sameJob(j.def, def):
 		return j
@@ -49,8 +47,7 @@ func (s *Store) removeJob(j *jobEntry, now trigger.Instant) {
 		s.removeTrigger(e, now)
 	}
 	s.setStandIn(j, false)
-	g := j.group
-	g.set(j.key, member{trigger: g.members[j.key].trigger})
+	g := s.setMember(j.key, member{trigger: s.trigger(j.key)})
 	j.group = nil
 	s.jobCount--
 	s.reviewGroup(g)
@@ -104,8 +101,7 @@ func (s *Store) setStandIn(j *jobEntry, wanted bool) {
 
 // insertTrigger indexes a new entry, whose key is free.
 func (s *Store) insertTrigger(e *entry) {
-	e.group = s.needGroupOf(e.key)
-	e.group.set(e.key, member{e.group.members[e.key].job, e})
+	e.group = s.setMember(e.key, member{s.job(e.key), e})
 	e.group.triggers++
 	s.reviewGroup(e.group)
 	e.job.attach(e)
@@ -139,7 +135,7 @@ func (s *Store) discard(e *entry, reason string, now trigger.Instant) {
 	s.writeOff(e, reason, now)
 	s.unlink(e)
 	e.status = removed
-	e.group.set(e.key, member{job: e.group.members[e.key].job})
+	s.setMember(e.key, member{job: s.job(e.key)})
 	e.group.triggers--
 	s.reviewGroup(e.group)
 	e.job.detach(e)

@@ -21,7 +21,7 @@ import (
 // A Store holds a schedule and how far it has come.
 type Store struct {
 	groups       map[string]*group
-	lastGroup    *group
+	last         lookup
 	listed       *btree.BTreeG[*group] // the groups that viewers see
 	jobCount     int
 	triggerCount int
