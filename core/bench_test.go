@@ -1,6 +1,7 @@
 package core_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,7 +69,9 @@ func load(shape shape, n int) *loaded {
 	})
 	for i := range n {
 		key, t := shape(i)
-		check(l.Ensure(context.Background(), job.Job{Key: key, Func: "count"}, t))
+		t.Key, t.Job = cmp.Or(t.Key, key), key
+		defs := core.Definitions{Jobs: []job.Job{{Key: key, Func: "count"}}, Triggers: []trigger.Trigger{t}}
+		check(l.Apply(context.Background(), core.Change{Definitions: defs, Existing: core.Update}))
 	}
 	return l
 }
