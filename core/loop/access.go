@@ -49,13 +49,18 @@ func (l *Loop) change(change func(*store.Store, trigger.Instant) error) (number 
 	if end := l.store.EndPauses(now); l.store.Stale() || end != 0 && end < l.wakeAt {
 		l.inbox.Wake()
 	}
-	switch {
-	case l.store.Unsaved():
-		return l.unsaved.number + 1, nil
-	case l.durable:
-		return l.unsaved.number, nil // it may repeat a change that is being written
+	if !l.durable && !l.store.Unsaved() {
+		return 0, nil
 	}
-	return 0, nil
+	return l.latestBatch(), nil // even with nothing unsaved, it may repeat a change that is being written
+}
+
+// latestBatch returns the number of the batch with which all that has happened is durable.
+func (l *Loop) latestBatch() uint64 {
+	if l.store.Unsaved() {
+		return l.unsaved.number + 1
+	}
+	return l.unsaved.number
 }
 
 // Look calls look on the store, to read it. A long read is to use [Loop.Breather].
@@ -85,11 +90,7 @@ func (l *Loop) Journal(ctx context.Context) (journal.Journal, error) {
 	if l.absorb(l.now()) {
 		l.inbox.Wake()
 	}
-	number := l.unsaved.number
-	if l.store.Unsaved() {
-		number++
-	}
-	faulty := l.fault != nil
+	number, faulty := l.latestBatch(), l.fault != nil
 	l.mu.Unlock()
 	if !faulty {
 		_ = l.awaitCommit(ctx, number) // a fault is for those who write to report

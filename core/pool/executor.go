@@ -71,12 +71,9 @@ type Result struct {
 
 // Run returns the result as a line of history.
 func (r *Result) Run() job.Run {
-	fire := r.Fire
-	run := job.Run{
-		ID: fire.ID, Job: fire.Job, Trigger: fire.Trigger, Origin: fire.Origin, Attempt: fire.Attempt, Node: fire.Node,
-		Outcome: r.Outcome, Reason: r.Reason, Process: r.Process, Exit: r.Exit,
-		Scheduled: fire.Scheduled.Time(), Started: r.Started.Time(), Finished: r.Finished.Time(), Late: r.Started.Sub(fire.Due),
-	}
+	run := r.Fire.Run()
+	run.Outcome, run.Reason, run.Process, run.Exit = r.Outcome, r.Reason, r.Process, r.Exit
+	run.Started, run.Finished, run.Late = r.Started.Time(), r.Finished.Time(), r.Started.Sub(r.Fire.Due)
 	if r.Outcome == job.Missed {
 		run.Attempt, run.Missed = 0, 1
 	}

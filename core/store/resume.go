@@ -1,8 +1,6 @@
 package store
 
 import (
-	"cmp"
-
 	"github.com/belfry-scheduler/belfry/core/event"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/trigger"
@@ -70,7 +68,7 @@ func (s *Store) hasMissed(e *entry, wasPaused bool, now trigger.Instant) bool {
 	if !e.owes(now) || e.status != live || e.marks().repeat != nil || e.atBoot() {
 		return false
 	}
-	return wasPaused || now.Sub(e.due) > cmp.Or(e.def.MisfireThreshold, trigger.DefaultMisfireThreshold) || s.drop(e, now).Missed > 1
+	return wasPaused || now.Sub(e.due) > e.def.EffectiveMisfireThreshold() || s.drop(e, now).Missed > 1
 }
 
 // Owed returns what [Store.Resume] would do, and does nothing.

@@ -42,7 +42,7 @@ type Series struct {
 // owed, unless the Start, or the time given to [At], is within the misfire threshold.
 func (s Series) Begin(now Instant) (c Cursor) {
 	c.Origin, c.Times = s.Trigger.origin(now), int32(s.Trigger.Times)
-	if now.Sub(c.Origin) <= s.Trigger.threshold() {
+	if now.Sub(c.Origin) <= s.Trigger.EffectiveMisfireThreshold() {
 		now = c.Origin
 	}
 	c.Slot = s.seek(&c, now)

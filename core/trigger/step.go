@@ -29,7 +29,7 @@ func (s Series) Step(c Cursor, now Instant) (step Step) {
 	// Lateness counts from the jittered time, so that jitter causes no misfire.
 	late, next := now.Sub(s.due(c.Origin, c.Slot)), step.Next.Slot
 	overtaken := next != 0 && late >= next.Sub(c.Slot) && s.due(c.Origin, next) <= now
-	if overtaken || late > s.Trigger.threshold() {
+	if overtaken || late > s.Trigger.EffectiveMisfireThreshold() {
 		if policy := s.Trigger.policy(); policy != CatchUp {
 			return s.misfire(c, now, policy)
 		}

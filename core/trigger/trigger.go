@@ -140,7 +140,8 @@ func (t *Trigger) EffectivePriority() int {
 // hasStart reports whether the trigger says when its series starts.
 func (t *Trigger) hasStart() bool { return t.Delay != nil || !t.Start.IsZero() }
 
-func (t *Trigger) threshold() time.Duration {
+// EffectiveMisfireThreshold returns MisfireThreshold, or [DefaultMisfireThreshold].
+func (t *Trigger) EffectiveMisfireThreshold() time.Duration {
 	return cmp.Or(t.MisfireThreshold, DefaultMisfireThreshold)
 }
 
