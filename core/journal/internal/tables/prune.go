@@ -85,8 +85,12 @@ func (p *Pruner) prune(ctx context.Context) error {
 	default:
 	}
 
-	var horizon int64 // the first run that is not old
-	err := p.reader.QueryRowContext(ctx, `SELECT coalesce((SELECT id FROM runs WHERE started >= $1 AND coalesce(outcome, outcome) <> 'running' ORDER BY id LIMIT 1), 0)`,
+	// The horizon follows the last old run, rather than being the first that is not
+	// old: a run before that one may end, or arrive, between here and the survey.
+	var horizon int64
+	err := p.reader.QueryRowContext(ctx, `SELECT coalesce((SELECT id + 1 FROM runs WHERE started < $1 AND id <
+		(SELECT id FROM runs WHERE started >= $1 AND coalesce(outcome, outcome) <> 'running' ORDER BY id LIMIT 1)
+		ORDER BY id DESC LIMIT 1), 0)`,
 		time.Now().Add(-p.limits.Idle).Unix()).Scan(&horizon)
 	if err != nil {
 		return err
