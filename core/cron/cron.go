@@ -27,15 +27,11 @@ const maxLength = 2048
 
 // An Expr is a parsed expression in a zone. It is safe for concurrent use.
 type Expr struct {
-	source
+	text string
+	zone *time.Location
 	pattern
 	recent  [2]atomic.Uint64       // answers of NextUnix, newest first
 	english atomic.Pointer[string] // a console asks for it in every frame
-}
-
-type source struct {
-	text string
-	zone *time.Location
 }
 
 var exprs cache[Expr]
@@ -67,7 +63,7 @@ func Parse(expr string, zone *time.Location) (*Expr, error) {
 		return nil, fmt.Errorf("cron expression %.80q: %w", strings.Clone(expr), withAdvice(expr, err))
 	}
 	// The clone lets go of the file that the text was cut from.
-	e := &Expr{source: source{strings.Clone(expr), zone}, pattern: p.pattern}
+	e := &Expr{text: strings.Clone(expr), zone: zone, pattern: p.pattern}
 	exprs.add(hash, e)
 	return e, nil
 }
@@ -75,6 +71,9 @@ func Parse(expr string, zone *time.Location) (*Expr, error) {
 // CutZone splits a leading CRON_TZ=NAME or TZ=NAME from an expression. Without
 // one, it returns its arguments.
 func CutZone(expr string, zone *time.Location) (rest string, _ *time.Location, err error) {
+	if !strings.Contains(expr, "=") {
+		return expr, zone, nil
+	}
 	variable, value, _ := strings.Cut(strings.TrimSpace(expr), "=")
 	if !strings.EqualFold(variable, "CRON_TZ") && !strings.EqualFold(variable, "TZ") {
 		return expr, zone, nil

@@ -21,6 +21,19 @@ const (
 	WhenDone   When = "done"   // in any case
 )
 
+// ParseWhen reads a condition, in any letter case.
+func ParseWhen(text string) (When, error) {
+	when := When(strings.ToLower(strings.TrimSpace(text)))
+	if !when.valid() {
+		return "", unknownWhen(text)
+	}
+	return when, nil
+}
+
+func (w When) valid() bool { return w == WhenOK || w == WhenFailed || w == WhenDone }
+
+func unknownWhen(text string) error { return fmt.Errorf("%.40q is none of ok, failed and done", text) }
+
 // IsStep reports whether t has After and no Schedule. It then fires once in each
 // flow of its root: the one job upstream of it that is no step.
 func (t *Trigger) IsStep() bool { return t.Schedule == nil && len(t.After) > 0 }
@@ -36,8 +49,8 @@ func (t *Trigger) validateAfter() error {
 		}
 	}
 	switch {
-	case t.When != "" && t.When != WhenOK && t.When != WhenFailed && t.When != WhenDone:
-		return fieldError("when", fmt.Errorf("%.40q is none of ok, failed and done", string(t.When)))
+	case t.When != "" && !t.When.valid():
+		return fieldError("when", unknownWhen(string(t.When)))
 	case t.When != "" && len(t.After) == 0:
 		return fieldError("when", errors.New("it needs after"))
 	case t.When != "" && t.When != WhenOK && t.IsGated():
@@ -67,32 +80,4 @@ func (t *Trigger) validateStep() error {
 		}
 	}
 	return nil
-}
-
-// maxDescribed is how many of the jobs in After a description names.
-const maxDescribed = 3
-
-// Describe says in short English when t fires, as in "at 08:30 daily, after upload".
-// It leaves out the group of jobs that are in the given one.
-func (t *Trigger) Describe(group string) string {
-	if len(t.After) == 0 {
-		return t.describeTiming()
-	}
-	names := make([]string, min(len(t.After), maxDescribed))
-	for i := range names {
-		names[i] = strings.TrimPrefix(t.After[i], group+"/")
-	}
-	text := "after " + strings.Join(names, ", ")
-	if more := len(t.After) - len(names); more > 0 {
-		text += fmt.Sprintf(" and %d more", more)
-	}
-	switch {
-	case t.Schedule != nil:
-		return t.describeTiming() + ", " + text
-	case t.When == WhenFailed:
-		return text + ", on failure"
-	case t.When == WhenDone:
-		return text + ", in any case"
-	}
-	return text
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// feedNotice is how long before a feed runs out that is said.
+// feedNotice is how long before a feed runs out the warning begins.
 const feedNotice = 31 * 24 * time.Hour
 
 // A Feed is a list of holidays that a calendar has dates from, and that has to be renewed.
@@ -15,7 +15,8 @@ type Feed struct {
 	Last time.Time `json:"last,omitzero"`
 }
 
-// Notice says that the feed is empty, has run out or will within a month, or is else empty.
+// Notice returns a warning if the feed lists no days, has run out or will within a
+// month. Otherwise it returns "".
 func (f Feed) Notice(calendar string, now time.Time) string {
 	last := f.Last.Format("2 January 2006")
 	switch {

@@ -13,7 +13,7 @@ import (
 // A slot that moves keeps its time of day, and slots that land together fire once.
 type Roll uint8
 
-// The rolls. The zero Roll is as RollSkip, but is not taken to be a decision.
+// The rolls. The zero Roll skips too, but a job file is warned if that drops a rare fire.
 const (
 	RollSkip        Roll = iota + 1 // it does not fire
 	RollPrevious                    // it moves to the working day before

@@ -53,29 +53,6 @@ func (d interval) validate() error {
 	return nil
 }
 
-const rebootWord = "@reboot"
-
-// Cron returns the schedule of a cron or Quartz expression, as package cron reads
-// it, in a zone; nil is the local one. "@reboot" gives [AtBoot], and "@every 1h30m"
-// gives [Every]. A leading "CRON_TZ=Asia/Tokyo" takes the place of zone.
-func Cron(expr string, zone *time.Location) (Schedule, error) { return parseCron(expr, zone) }
-
-// MustCron is [Cron] for an expression that is known to be right. It panics on
-// an error.
-func MustCron(expr string, zone *time.Location) Schedule {
-	s, err := Cron(expr, zone)
-	if err != nil {
-		panic(err)
-	}
-	return s
-}
-
-type cronSchedule struct{ series.Cron }
-
-func (c cronSchedule) String() string  { return c.Expr.Describe() }
-func (c cronSchedule) spec() Spec      { return Spec{Cron: c.Expr.String(), TZ: zoneName(c.Expr.Zone())} }
-func (c cronSchedule) validate() error { return validateZone(c.Expr.Zone()) }
-
 // At returns a schedule with one slot.
 func At(t time.Time) Schedule { return once{at: series.InstantOf(t)} }
 

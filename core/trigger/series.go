@@ -40,7 +40,7 @@ func (t *Trigger) Series(key job.Key, calendars Chain) (s series.Series) {
 	if calendars != (Chain{}) {
 		s.Roll, s.Workdays = rolls[t.Roll].moves, series.Workdays(t.Workday)
 	}
-	saysNoStart := s.FromNow && t.Delay == nil
+	noStart := s.FromNow && t.Delay == nil
 	switch schedule := t.Schedule.(type) {
 	case interval:
 		switch {
@@ -49,13 +49,13 @@ func (t *Trigger) Series(key job.Key, calendars Chain) (s series.Series) {
 		case t.Workday == 0 && !t.Roll.moves():
 			s.Interval = schedule.Interval
 		}
-		if saysNoStart {
+		if noStart {
 			s.Delay = time.Duration(schedule.Interval)
 		}
 	case period:
 		// It counts from the moment of adding, and not from its first slot, so that
 		// months from the 31st do not settle on the 28th.
-		s.SkipOrigin = saysNoStart
+		s.SkipOrigin = noStart
 		if _, skipped := t.skippedStart(); skipped {
 			schedule.Skipped = t.StartSkipped
 			s.Schedule = schedule.Period

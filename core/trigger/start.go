@@ -38,8 +38,8 @@ func (t *Trigger) FormatStart() string {
 	return t.Start.Format(time.RFC3339Nano)
 }
 
-// skippedStart returns, as a time in UTC, the reading of the clock that Start stands
-// in for. There is none if the schedule or its zone has since been changed.
+// skippedStart returns, as a time in UTC, the wall time that was meant as the start and
+// that daylight saving skipped. There is none if the schedule or its zone has since been changed.
 func (t *Trigger) skippedStart() (meant time.Time, ok bool) {
 	p, isPeriod := t.Schedule.(period)
 	if !isPeriod || t.StartSkipped <= 0 {

@@ -140,10 +140,16 @@ func (t *Trigger) validateTiming() error {
 	if err := t.Schedule.validate(); err != nil {
 		return err
 	}
-	return cmp.Or(
-		fieldError("misfire", t.Misfire.validate(t.Schedule)),
-		fieldError("from", t.validateFromEnd()), fieldError("workday", t.validateWorkday()), fieldError("roll", t.validateRoll()),
-	)
+	if err := t.Misfire.validate(t.Schedule); err != nil {
+		return fieldError("misfire", err)
+	}
+	if err := t.validateFromEnd(); err != nil {
+		return fieldError("from", err)
+	}
+	if err := t.validateWorkday(); err != nil {
+		return fieldError("workday", err)
+	}
+	return fieldError("roll", t.validateRoll())
 }
 
 // SameTiming reports whether both triggers have the same Schedule, Start, Delay,
