@@ -39,9 +39,9 @@ var robfigWeekdayField = &field{name: "day of week", max: 6, cycle: 7, names: we
 // dialects is consulted only to word an error or a warning.
 var dialects = []dialect{
 	{"Spring", readSpring, false},
-	{"robfig/cron", rules{robfigWeekdayField, eitherDay}.secondsFirst(6), false},
+	{"robfig/cron", dayFields{robfigWeekdayField, eitherDay}.secondsFirst(6), false},
 	{"supercronic", readSupercronic, false},
-	{"Quartz", rules{quartzWeekdayField, oneDay}.secondsFirst(6, 7), false},
+	{"Quartz", dayFields{quartzWeekdayField, oneDay}.secondsFirst(6, 7), false},
 	{"AWS EventBridge", readEventBridge, true},
 	{"Jenkins", readJenkins, true},
 	{"systemd", readSystemd, true},

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// rules are how a dialect reads the two day fields.
-type rules struct {
+// dayFields says how a dialect reads the two day fields.
+type dayFields struct {
 	weekdays *field
 	bothSet  dayMatch
 }
@@ -22,7 +22,7 @@ const (
 )
 
 // secondsFirst returns the reader of a dialect that has these numbers of fields.
-func (d rules) secondsFirst(counts ...int) func([]string) (Reading, bool) {
+func (d dayFields) secondsFirst(counts ...int) func([]string) (Reading, bool) {
 	return func(words []string) (Reading, bool) {
 		if !slices.Contains(counts, len(words)) {
 			return Reading{}, false
@@ -32,7 +32,7 @@ func (d rules) secondsFirst(counts ...int) func([]string) (Reading, bool) {
 }
 
 // read spells six or seven fields, from the second, with their weekdays by name.
-func (d rules) read(fields []string) (r Reading, ok bool) {
+func (d dayFields) read(fields []string) (r Reading, ok bool) {
 	var p parser
 	monthdays, monthdayErr := p.parseMonthdays(fields[atMonthday])
 	weekdays, weekdayErr := p.parseWeekdays(d.weekdays, fields[atWeekday])

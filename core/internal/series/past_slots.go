@@ -24,7 +24,7 @@ func (p Period) rewind(origin, from Instant) Instant {
 func (Once) rewind(origin, _ Instant) Instant { return origin }
 
 // Between yields the included slots from from to before until, of a trigger whose
-// cursor is c. Unless it names its start, that is also those from before it was added.
+// cursor is c. If it names no start, they include those from before it was added.
 func (s Series) Between(c Cursor, from, until Instant) iter.Seq[Instant] {
 	origin, limit := c.Origin, until-1
 	if c.Slot == 0 && c.Previous != 0 { // it has used up its times

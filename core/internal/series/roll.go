@@ -29,7 +29,7 @@ const (
 	forward = 1
 )
 
-// A rolled is a slot, and where the schedule has it.
+// A rolled is a slot after its move, and the schedule's slot that it came from.
 type rolled struct{ slot, source Instant }
 
 // A roller moves the slots of one series.
@@ -139,7 +139,7 @@ func (r *roller) reach(at Instant, direction int) Instant {
 	return edge
 }
 
-// A move is where a slot goes. The slots after it, for the time in alike, go as far.
+// A move is where a slot goes. The slots that follow it by less than alike move just as far.
 type move struct {
 	to      Instant // 0 if it finds no open day
 	alike   Instant
@@ -159,7 +159,7 @@ func (r *roller) move(slot Instant) move {
 	if !closed {
 		return move{to: slot, alike: day.end - slot}
 	}
-	shown := r.readingOf(r.origin, slot)
+	shown := r.wallTimeOf(r.origin, slot)
 	alike := min(day.end-slot, shown.steady)
 	if r.Roll == RollPrevious {
 		return r.walk(shown, back, alike)
@@ -171,8 +171,8 @@ func (r *roller) move(slot Instant) move {
 	return m
 }
 
-// walk finds the nearest day in a direction on which the clock shows a reading at an open time.
-func (r *roller) walk(shown reading, direction int, alike Instant) move {
+// walk finds the nearest day in a direction on which the time of day in shown is open.
+func (r *roller) walk(shown wallTime, direction int, alike Instant) move {
 	for days := 1; days <= maxRollDays; days++ {
 		at := shown.on(&r.clock, direction*days)
 		if at <= 0 {

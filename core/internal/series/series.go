@@ -165,7 +165,7 @@ func (s *Series) advancePast(c *Cursor, slot Instant) {
 }
 
 // MovedByCalendar reports whether a calendar excludes a slot, from now on, that
-// would have come before c.Slot. With Roll or Workdays that is the rule, and no news.
+// would have come before c.Slot. With Roll or Workdays that is expected, so it reports false.
 func (s Series) MovedByCalendar(c Cursor, now Instant) bool {
 	if s.Calendars.head == nil || s.Roll != NoRoll || s.Workdays != 0 {
 		return false

@@ -91,6 +91,6 @@ func (s *Series) workdayCounterpart(old *Series, origin, slot Instant) Instant {
 		return slot
 	}
 	clock := wall.Clock{Zone: s.clockZone()}
-	moved := s.readingOf(origin, slot).on(&clock, bits.TrailingZeros32(day)-before.today)
+	moved := s.wallTimeOf(origin, slot).on(&clock, bits.TrailingZeros32(day)-before.today)
 	return s.workdaySlot(origin, max(moved, origin), moved)
 }

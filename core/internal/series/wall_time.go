@@ -21,38 +21,38 @@ func (s *Series) clockZone() *time.Location {
 	return s.Calendars.zone()
 }
 
-// A reading is what the clock shows at a slot.
-type reading struct {
+// A wallTime is what the clock shows at a slot.
+type wallTime struct {
 	wall     int64
 	fraction Instant // of a second
-	steady   Instant // how long the slots after it read as much later as they are
+	steady   Instant // how long from the slot on the clock runs evenly
 }
 
-// on returns when the clock shows the same, some days later.
-func (r reading) on(clock *wall.Clock, days int) Instant {
-	return unixInstant(clock.Instant(r.wall+int64(days)*wall.Day)) + r.fraction
+// on returns the instant that has the same time of day, some days later.
+func (w wallTime) on(clock *wall.Clock, days int) Instant {
+	return unixInstant(clock.Instant(w.wall+int64(days)*wall.Day)) + w.fraction
 }
 
-// readingOf returns a slot's reading or, if it stands in for a time that the clocks skipped, that time.
-func (s *Series) readingOf(origin, slot Instant) reading {
+// wallTimeOf returns a slot's wall time or, if it stands in for a time that the clocks skipped, that time.
+func (s *Series) wallTimeOf(origin, slot Instant) wallTime {
 	zone := s.clockZone()
 	span := wall.SpanAt(zone, slot.unix())
-	r := reading{slot.unix() + span.Offset, slot % second, unixInstant(span.End) - slot}
+	w := wallTime{slot.unix() + span.Offset, slot % second, unixInstant(span.End) - slot}
 	if _, ok := s.Schedule.(zoned); !ok || slot.unix() != span.Start {
-		return r
+		return w
 	}
 	gap := span.Offset - wall.SpanAt(zone, span.Start-1).Offset
 	later := s.Schedule.first(origin, slot+oneDay-Instant(max(gap, 0))*second)
 	if gap <= 0 || later >= Horizon {
-		return r
+		return w
 	}
 	// A later day that has slots has them at the same times, and shows which this is.
 	clock := wall.Clock{Zone: zone}
-	days := int((wall.Midnight(wall.Of(later.Time().In(zone))) - wall.Midnight(r.wall-gap)) / wall.Day)
-	gapStart, gapEnd := reading{wall: r.wall - gap}.on(&clock, days), r.on(&clock, days)
+	days := int((wall.Midnight(wall.Of(later.Time().In(zone))) - wall.Midnight(w.wall-gap)) / wall.Day)
+	gapStart, gapEnd := wallTime{wall: w.wall - gap}.on(&clock, days), w.on(&clock, days)
 	meant := s.Schedule.first(origin, gapStart)
 	if meant < gapEnd && s.Schedule.first(origin, gapEnd) != gapEnd {
-		r.wall, r.steady = r.wall-(gapEnd-meant).unix(), 1
+		w.wall, w.steady = w.wall-(gapEnd-meant).unix(), 1
 	}
-	return r
+	return w
 }

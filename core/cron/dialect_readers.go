@@ -10,7 +10,7 @@ import (
 
 // readSpring counts a step over all weekdays from Monday.
 func readSpring(words []string) (Reading, bool) {
-	spring := rules{cronWeekdayField, bothDays}.secondsFirst(6)
+	spring := dayFields{cronWeekdayField, bothDays}.secondsFirst(6)
 	last := len(words) - 1
 	step, stepped := strings.CutPrefix(words[last], "*/")
 	if !stepped {
@@ -27,7 +27,7 @@ const yearIsLast = "the last field is the year"
 
 // readSupercronic takes seven fields from the second, or six from the minute.
 func readSupercronic(words []string) (Reading, bool) {
-	supercronic := rules{cronWeekdayField, eitherDay}
+	supercronic := dayFields{cronWeekdayField, eitherDay}
 	if len(words) != 6 {
 		return supercronic.secondsFirst(7)(words)
 	}
@@ -59,7 +59,7 @@ func readEventBridge(words []string) (Reading, bool) {
 	if len(words) != 6 || !wrapped && !hasEventBridgeMark(words) {
 		return Reading{}, false
 	}
-	r, ok := rules{quartzWeekdayField, oneDay}.read(slices.Insert(words, 0, "0"))
+	r, ok := dayFields{quartzWeekdayField, oneDay}.read(slices.Insert(words, 0, "0"))
 	r.Zone = "UTC"
 	return r, ok
 }
@@ -92,7 +92,7 @@ func readJenkins(words []string) (Reading, bool) {
 		}
 		words[i] = strings.Join(terms, ",")
 	}
-	r, ok := rules{cronWeekdayField, bothDays}.read(slices.Insert(words, 0, "0"))
+	r, ok := dayFields{cronWeekdayField, bothDays}.read(slices.Insert(words, 0, "0"))
 	r.Note = cmp.Or(r.Note, "H is a value picked from the job's name, so no spelling has exactly its times; jitter spreads fires out")
 	return r, ok && hashed
 }
@@ -101,7 +101,7 @@ func readJenkins(words []string) (Reading, bool) {
 func readWords(meanings map[string]string) func([]string) (Reading, bool) {
 	return func(words []string) (Reading, bool) {
 		meaning := meanings[strings.ToLower(strings.Join(words, " "))]
-		return rules{cronWeekdayField, oneDay}.secondsFirst(6)(strings.Fields(meaning))
+		return dayFields{cronWeekdayField, oneDay}.secondsFirst(6)(strings.Fields(meaning))
 	}
 }
 
@@ -141,7 +141,7 @@ func readSystemd(words []string) (Reading, bool) {
 		}
 	}
 	fields := []string{part(8, "0"), part(7, "0"), part(6, "0"), day, part(3, "*"), weekday, part(2, "*")}
-	r, ok := rules{cronWeekdayField, bothDays}.read(fields)
+	r, ok := dayFields{cronWeekdayField, bothDays}.read(fields)
 	r.Zone = parts[9]
 	return r, ok
 }
