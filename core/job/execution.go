@@ -29,6 +29,9 @@ type Execution struct {
 	// trigger's data and by that of a manual run. A step has the data of its root's
 	// fire beneath all that. It is the run's own copy.
 	Data Data
+	// SecretVariables names, for a command, the environment variables that any job
+	// has as a [Secret]. It inherits them all, so all are masked in its output.
+	SecretVariables []string
 
 	Recorder
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/belfry-scheduler/belfry/core/internal/dispatch"
@@ -75,7 +76,7 @@ func execution(fire *dispatch.Fire, started series.Instant, recorder job.Recorde
 	x := job.Execution{
 		ID: fire.ID, Job: fire.Definition.Clone(), Trigger: fire.Trigger, Origin: fire.Origin, Attempt: fire.Attempt,
 		Scheduled: fire.Scheduled.Time(), Started: started.Time(), Previous: fire.Previous.Time(), Next: fire.Next.Time(),
-		Flow: fire.Flow, Data: maps.Clone(fire.Data), Recorder: recorder,
+		Flow: fire.Flow, Data: maps.Clone(fire.Data), SecretVariables: slices.Clone(fire.SecretVariables), Recorder: recorder,
 	}
 	x.Job.Key = fire.Job
 	return x

@@ -157,6 +157,7 @@ func (s *Store) redefineJob(j *jobEntry, def *job.Job, now series.Instant) {
 		j.extras.Kept = withoutRedefined(kept, j.def, def)
 	}
 	s.Queue.redefine(j, def)
+	s.Runs.secrets.add(def)
 	s.overdue.track(j, now)
 	s.changes.job(j.key)
 }

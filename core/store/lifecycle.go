@@ -10,6 +10,7 @@ import (
 // trigger or [Store.updatePlaceholder] is called.
 func (s *Store) insertJob(j *jobEntry, now series.Instant) {
 	s.index.addJob(j)
+	s.Runs.secrets.add(j.def)
 	s.overdue.track(j, now)
 	s.attention.review(j)
 	s.changes.job(j.key)

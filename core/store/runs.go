@@ -27,6 +27,7 @@ type Runs struct {
 	removedJobs map[job.Key]*jobEntry
 
 	capacity capacity
+	secrets  secretVariables
 
 	queue    *Queue
 	locks    *locks
@@ -93,6 +94,9 @@ func (r *Runs) begin(fire *dispatch.Fire, j *jobEntry, e *triggerEntry) *activeR
 	r.requests.add(fire.Request, 1)
 	if fire.Definition.IsExternal() {
 		r.capacity.used++
+	}
+	if fire.Definition.Command != nil {
+		run.SecretVariables = r.secrets.names
 	}
 
 	h := j.ensureHealth()

@@ -11,7 +11,6 @@ import (
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/pool"
 	"github.com/belfry-scheduler/belfry/internal/jobfile"
-	"github.com/belfry-scheduler/belfry/internal/secret"
 )
 
 // FileKey is the log attribute that names a job file as it is loaded or left out.
@@ -35,9 +34,8 @@ type record struct {
 	Workers        *int     `json:"workers,omitzero"`
 	WorkersImplied bool     `json:"workers_implied,omitzero"`
 	Includes       []string `json:"includes,omitempty"`
-	Secrets        []string `json:"secrets,omitempty"` // the names of the variables that it refers to
-	Owner          int      `json:"owner,omitzero"`    // a user ID
-	Run            bool     `json:"run,omitzero"`      // a scheduler has been started with it
+	Owner          int      `json:"owner,omitzero"` // a user ID
+	Run            bool     `json:"run,omitzero"`   // a scheduler has been started with it
 
 	Outline jobfile.Outline       `json:"outline,omitempty"`
 	Former  []jobfile.FormerEntry `json:"former,omitempty"`
@@ -92,9 +90,6 @@ func (s *fileSet) open(ctx context.Context, target Target) error {
 	remembered, err := rememberedFiles(target)
 	if err != nil {
 		return err
-	}
-	for _, r := range remembered {
-		secret.Mark(r.Secrets)
 	}
 	var dropped []string
 	if s.prereadings == nil || len(remembered) > 0 {
@@ -162,7 +157,6 @@ func (s *fileSet) commit(ctx context.Context, change core.Change, revised map[*f
 			r = &f.record
 		}
 		if r != nil {
-			secret.Mark(r.Secrets)
 			records, filled[f.folder] = append(records, *r), true
 		}
 	}

@@ -103,7 +103,6 @@ func (h *Host) open(ctx context.Context) (err error) {
 	if err := h.openScheduler(ctx, opts); err != nil {
 		return err
 	}
-	h.markStoredSecrets()
 	if err := h.openFiles(ctx); err != nil {
 		return err
 	}

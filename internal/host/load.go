@@ -10,7 +10,6 @@ import (
 
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/internal/jobfile"
-	"github.com/belfry-scheduler/belfry/internal/secret"
 )
 
 // largeLoad is the number of jobs past which a load leaves so much garbage that it
@@ -32,7 +31,6 @@ func (u update) record() *record {
 	r := u.file.record
 	r.Workers, r.WorkersImplied, r.Includes = u.content.Workers, u.content.WorkersImplied, u.content.Includes
 	r.Outline, r.Former, r.Owner = u.outline, u.content.Former, u.file.watched.owner()
-	r.Secrets = secret.VariablesOf(u.content.Jobs...)
 	return &r
 }
 

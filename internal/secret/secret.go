@@ -78,6 +78,15 @@ func Request(request *job.Request) (*job.Request, redact.Values, error) {
 	return &plain, r.values(), nil
 }
 
+// InVariables returns what to hide of the values that these variables have in the environment.
+func InVariables(names []string) redact.Values {
+	var r reader
+	for _, name := range names {
+		r.hide(os.Getenv(name))
+	}
+	return r.values()
+}
+
 // A reader reads references, and collects what is to be hidden.
 type reader struct {
 	open   opener

@@ -73,7 +73,7 @@ func (r *Runner) Run(ctx context.Context, x job.Execution) error {
 	if command.Mail != nil {
 		output = io.MultiWriter(output, &toMail)
 	}
-	hiding := append(secrets, secret.Inherited(&x.Job)...).Writer(output)
+	hiding := append(secrets, secret.InVariables(x.SecretVariables)...).Writer(output)
 	p, err := start(ctx, command, r.variables(&x), hiding)
 	if err != nil {
 		return err

@@ -14,7 +14,6 @@ import (
 
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/pool"
-	"github.com/belfry-scheduler/belfry/internal/secret"
 	"github.com/belfry-scheduler/belfry/internal/shell"
 )
 
@@ -123,7 +122,7 @@ func (c *Client) sendRun(l *link, r *tracked, x *job.Execution) bool {
 		return false
 	}
 	r.link, c.runs[r.ID] = l, r
-	l.send(request{Start: x, Secrets: secret.Marked()})
+	l.send(request{Start: x})
 	return true
 }
 

@@ -17,11 +17,10 @@ import (
 // scheduler would misread something. Setup and Start are free to change.
 const version = 1
 
-// A request goes from a scheduler to a supervisor, as a line of JSON. One field is set, but for Secrets.
+// A request goes from a scheduler to a supervisor, as a line of JSON. One field is set.
 type request struct {
 	Setup   *setup         `json:"setup,omitzero"` // the first, to a new supervisor
 	Start   *job.Execution `json:"start,omitzero"`
-	Secrets []string       `json:"secrets,omitempty"` // with Start: the names of the variables to hide in all output
 	Stop    *stop          `json:"stop,omitzero"`
 	Read    *read          `json:"read,omitzero"`
 	Release job.RunID      `json:"release,omitzero"` // its result is needed no more

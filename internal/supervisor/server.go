@@ -12,7 +12,6 @@ import (
 
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/pool"
-	"github.com/belfry-scheduler/belfry/internal/secret"
 	"github.com/belfry-scheduler/belfry/internal/shell"
 	"github.com/belfry-scheduler/belfry/internal/socket"
 )
@@ -160,7 +159,6 @@ func (s *server) handle(from *outbox[report], r *request) {
 	switch {
 	case from != s.scheduler.Load(): // it has said goodbye
 	case r.Start != nil:
-		secret.Mark(r.Secrets)
 		s.start(r.Start)
 	case r.Stop != nil:
 		if run := s.runs[r.Stop.Run]; run != nil {

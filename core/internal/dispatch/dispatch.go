@@ -24,6 +24,8 @@ type Fire struct {
 	Locks      []string  `json:"locks,omitempty"`
 	Flow       job.RunID `json:"flow,omitzero"`
 	Request    job.RunID `json:"request,omitzero"`
+	// SecretVariables is as in [job.Execution], and is shared between fires.
+	SecretVariables []string `json:"secret_variables,omitempty"`
 
 	Scheduled series.Instant `json:"scheduled"`
 	Due       series.Instant `json:"due"` // Scheduled, plus jitter or backoff
