@@ -67,12 +67,12 @@ SIGUSR2 or 'belfry restart' moves to a new binary while running jobs go on.`,
 
 func (a *app) serveConfig(f *serveFlags) (host.Config, error) {
 	config := host.Config{State: a.state, Holder: host.Serve, Workers: a.workers, Node: f.node, Queues: f.queues, Metrics: f.metrics, Version: buildVersion()}
-	opts := telemetry.LogOptions(f.logLevel)
+	opts := &slog.HandlerOptions{Level: f.logLevel}
 	switch f.logFormat {
 	case "text":
-		config.Logger = slog.New(slog.NewTextHandler(os.Stderr, opts))
+		config.Logger = telemetry.Redacted(slog.New(slog.NewTextHandler(os.Stderr, opts)))
 	case "json":
-		config.Logger = slog.New(slog.NewJSONHandler(os.Stderr, opts))
+		config.Logger = telemetry.Redacted(slog.New(slog.NewJSONHandler(os.Stderr, opts)))
 	default:
 		return config, usagef("--log-format is text or json, not %q", f.logFormat)
 	}

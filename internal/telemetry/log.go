@@ -13,27 +13,10 @@ import (
 	"github.com/belfry-scheduler/belfry/core/event"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/trigger"
-	"github.com/belfry-scheduler/belfry/internal/redact"
 )
 
-// LogOptions returns the options of a handler that logs from level up, and hides
-// the secrets in every text and error that it is given.
-func LogOptions(level slog.Leveler) *slog.HandlerOptions {
-	return &slog.HandlerOptions{Level: level, ReplaceAttr: hideSecrets}
-}
-
-func hideSecrets(_ []string, attr slog.Attr) slog.Attr {
-	switch value := attr.Value.Any().(type) {
-	case string:
-		return slog.String(attr.Key, redact.Text(value))
-	case error:
-		return slog.String(attr.Key, redact.Text(value.Error()))
-	}
-	return attr
-}
-
 // LogEvents returns an event listener that logs runs and changes. The logger is
-// to have [LogOptions].
+// to be [Redacted].
 func LogEvents(logger *slog.Logger) func(event.Event) {
 	return func(e event.Event) {
 		ctx := context.Background()

@@ -18,7 +18,7 @@ var statusGauges = []struct {
 	desc *prometheus.Desc
 	read func(*core.Status) float64
 }{
-	{describe("belfry_firing", "1 unless stopped, in standby, wholly paused or unable to write the journal."), func(s *core.Status) float64 {
+	{describe("belfry_firing", "1 unless stopped, in standby, wholly paused or unable to write the state."), func(s *core.Status) float64 {
 		return oneIf(s.Mode == core.Running && s.Pause == nil && s.Fault == "")
 	}},
 	{describe("belfry_notices", "Notices for operators, such as a job file that does not load."), func(s *core.Status) float64 {

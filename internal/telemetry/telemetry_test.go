@@ -140,8 +140,9 @@ func TestHealth(t *testing.T) {
 func TestLogHidesSecretsInEveryTextAndError(t *testing.T) {
 	const address = "https://me:hunter2@example.com/"
 	var log strings.Builder
-	slog.New(slog.NewJSONHandler(&log, LogOptions(nil))).With("with", address).Error(address, "text", address, "error", errors.New(address))
-	if strings.Count(log.String(), "https://me:xxxxx@example.com/") != 4 {
+	logger := Redacted(slog.New(slog.NewJSONHandler(&log, nil))).With("with", address)
+	logger.Error(address, "text", address, "error", errors.New(address), slog.Group("group", "text", address))
+	if strings.Count(log.String(), "https://me:xxxxx@example.com/") != 5 {
 		t.Error(log.String())
 	}
 }
@@ -164,7 +165,7 @@ func TestLogEvents(t *testing.T) {
 	} {
 		var log strings.Builder
 		c.event.Time = time.Time{} // is not printed
-		LogEvents(slog.New(slog.NewTextHandler(&log, LogOptions(nil))))(c.event)
+		LogEvents(Redacted(slog.New(slog.NewTextHandler(&log, nil))))(c.event)
 		if got := strings.TrimSpace(log.String()); got != c.want {
 			t.Errorf(" got: %s\nwant: %s", got, c.want)
 		}
