@@ -49,12 +49,12 @@ func Open(ctx context.Context, state string, opts Options) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := OpenHost(ctx, config)
+	h, err := host.OpenDaemon(ctx, config)
 	if errors.Is(err, host.ErrHeld) {
 		config.Logger.Info("waiting for the scheduler that holds the state to end", "state", config.State.String())
 	}
 	for errors.Is(err, host.ErrHeld) { // each try waits a while for the lock
-		s, err = OpenHost(ctx, config)
+		h, err = host.OpenDaemon(ctx, config)
 		if err != nil && ctx.Err() != nil {
 			return nil, fmt.Errorf("wait for the scheduler that holds %s: %w", config.State, context.Cause(ctx))
 		}
@@ -62,7 +62,8 @@ func Open(ctx context.Context, state string, opts Options) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.grace = opts.Grace
+	s := &Service{Control: h, Editor: core.Editor{To: h}, host: h, grace: opts.Grace}
+	s.Inherit(context.Background())
 	return s, nil
 }
 

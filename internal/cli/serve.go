@@ -16,7 +16,6 @@ import (
 	"github.com/belfry-scheduler/belfry/internal/shell"
 	"github.com/belfry-scheduler/belfry/internal/telemetry"
 	"github.com/belfry-scheduler/belfry/internal/timetext"
-	"github.com/belfry-scheduler/belfry/service"
 )
 
 type serveFlags struct {
@@ -95,8 +94,7 @@ func (a *app) serveConfig(f *serveFlags) (host.Config, error) {
 type daemon struct {
 	process *reexec.Process
 	logger  *slog.Logger
-	service *service.Service
-	host    *host.Host // of the service
+	host    *host.Daemon
 
 	stopping          context.Context // done at the first stop signal
 	hangups, restarts chan os.Signal
@@ -150,23 +148,23 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 		if running := d.host.Busy(ctx); running > 0 {
 			d.logger.Info("waiting for running jobs; another signal interrupts them", "running", running)
 		}
-		return d.service.Shutdown(graceful)
+		return d.host.Close(graceful)
 	})
 }
 
-// start opens the service and has it fire.
+// start opens the host and has it fire.
 func (a *app) start(ctx context.Context, d *daemon, config host.Config) error {
 	opening := d.stopping
 	if config.Handover != nil {
 		opening = ctx // jobs are running, so a stop must start first and wait for them
 	}
-	s, err := service.OpenHost(opening, config)
+	h, err := host.OpenDaemon(opening, config)
 	if err != nil {
 		return a.explainOpening(opening, err)
 	}
-	d.service, d.host = s, s.Host()
-	if err := s.Start(ctx); err != nil {
-		return errors.Join(err, d.host.Abandon(ctx))
+	d.host = h
+	if err := h.Start(ctx); err != nil {
+		return errors.Join(err, h.Abandon(ctx))
 	}
 	return nil
 }

@@ -10,27 +10,42 @@ import (
 	"github.com/belfry-scheduler/belfry/internal/plural"
 )
 
-// callsGoFunc reports whether only a Go program with the job's function can run it.
-func callsGoFunc(j job.Job) bool {
-	return j.FuncName() != job.ShellFunc && j.FuncName() != job.HTTPFunc
+// Register is [core.Scheduler.Register].
+func (h *Host) Register(name string, fn job.Func) {
+	h.funcs.Store(name, true)
+	h.Scheduler.Register(name, fn)
+}
+
+// lacksFuncOf reports whether j calls a function that has not been registered.
+func (h *Host) lacksFuncOf(j *job.Job) bool {
+	_, registered := h.funcs.Load(j.FuncName())
+	return !registered
+}
+
+// unrunnable returns the jobs whose function is not registered. A cluster leaves those to other nodes.
+func (h *Host) unrunnable() []job.Job {
+	if local, ok := h.Scheduler.(*core.Scheduler); ok {
+		return local.JobsWhere(h.lacksFuncOf)
+	}
+	return nil
 }
 
 // openFiles loads the job files, and refuses a state with jobs that this program
-// cannot run: it would use up their fires. A cluster leaves those to other nodes.
+// cannot run: it would use up their fires. A Go program has yet to register its functions.
 func (h *Host) openFiles(ctx context.Context) error {
-	local, ok := h.Scheduler.(*core.Scheduler)
-	if !ok || h.config.Holder == GoProgram { // which has yet to register its functions
+	if h.config.State.IsCluster() || h.config.Holder == GoProgram {
 		return h.files.open(ctx, fileTarget(h.Scheduler))
 	}
 	// Those of a job file may have been taken out of it since.
-	foreign := local.Unrunnable()
+	foreign := h.unrunnable()
 	if slices.ContainsFunc(foreign, func(j job.Job) bool { return j.Source.File == "" }) {
 		return h.cannotRun(foreign)
 	}
-	if err := h.files.open(ctx, runnableOnly{local}); err != nil {
+	err := h.files.open(ctx, runnableOnly{h})
+	if err != nil || len(foreign) == 0 {
 		return err
 	}
-	foreign = local.Unrunnable()
+	foreign = h.unrunnable()
 	if len(foreign) > 0 {
 		return h.cannotRun(foreign)
 	}
@@ -39,10 +54,10 @@ func (h *Host) openFiles(ctx context.Context) error {
 
 func (h *Host) cannotRun(jobs []job.Job) error {
 	return fmt.Errorf("%s has %s that only a Go program can run (%w), so nothing was started: start that program, or use another --state; "+
-		"'belfry ls' and 'belfry history' still show this one", h.config.State, plural.Count(len(jobs), "job"), lacksFunc(&jobs[0]))
+		"'belfry ls' and 'belfry history' still show this one", h.config.State, plural.Count(len(jobs), "job"), missingFunc(&jobs[0]))
 }
 
-func lacksFunc(j *job.Job) error {
+func missingFunc(j *job.Job) error {
 	err := fmt.Errorf("job %s calls the Go function %q, which belfry does not have", j.Key, j.FuncName())
 	if j.Source.File != "" {
 		return fmt.Errorf("%s: %w", j.Source, err)
@@ -51,12 +66,13 @@ func lacksFunc(j *job.Job) error {
 }
 
 // runnableOnly is a [Target] that refuses job files with a job that calls a Go function.
-type runnableOnly struct{ Target }
+type runnableOnly struct{ *Host }
 
 func (t runnableOnly) Apply(ctx context.Context, change core.Change) error {
-	i := slices.IndexFunc(change.Jobs, callsGoFunc)
-	if i >= 0 {
-		return lacksFunc(&change.Jobs[i])
+	for i := range change.Jobs {
+		if j := &change.Jobs[i]; t.lacksFuncOf(j) {
+			return missingFunc(j)
+		}
 	}
-	return t.Target.Apply(ctx, change)
+	return t.Host.Apply(ctx, change)
 }

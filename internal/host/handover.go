@@ -122,7 +122,7 @@ func (h *Host) Abandon(ctx context.Context) error {
 
 // resume starts the scheduler as the last program left it.
 func (h *Host) resume(ctx context.Context, handover *Handover) error {
-	if handover.Workers != 0 {
+	if handover.Workers != 0 && handover.Workers != h.files.workers {
 		if err := fileTarget(h.Scheduler).Resize(ctx, handover.Workers); err != nil {
 			return err
 		}

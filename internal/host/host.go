@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core"
@@ -65,6 +66,7 @@ type Host struct {
 	Scheduler
 	config     Config
 	files      *fileSet
+	funcs      sync.Map           // has the names that are registered
 	hold       *hold              // nil unless the state is a folder
 	supervisor *supervisor.Client // nil in a cluster, where the node has it
 	restarter  *restarter
@@ -137,9 +139,9 @@ func (h *Host) openScheduler(ctx context.Context, opts core.Options) (err error)
 	if err != nil {
 		return err
 	}
-	s.Register(job.ShellFunc, h.supervisor.Run)
-	s.Register(job.HTTPFunc, h.supervisor.Run)
 	h.Scheduler = s
+	h.Register(job.ShellFunc, h.supervisor.Run)
+	h.Register(job.HTTPFunc, h.supervisor.Run)
 	return nil
 }
 
