@@ -76,7 +76,7 @@ func (s *Scheduler) planBackfill(ctx context.Context, b Backfill) (owner job.Key
 		return "", nil, err
 	}
 	slots, err := listSlots(tables, series.InstantOf(b.Span.From), until)
-	if err == nil && !b.All {
+	if err == nil && !b.All && len(slots) > 0 {
 		slots, err = s.withoutSucceeded(ctx, owner, tables, slots)
 	}
 
@@ -136,14 +136,14 @@ func (s *Scheduler) withoutSucceeded(ctx context.Context, owner job.Key, tables 
 	if err != nil {
 		return nil, err
 	}
-	spoilt, err := s.slotsWithBadSteps(ctx, owner)
+	spoilt, err := s.slotsWithBadSteps(ctx, owner, slots[0].at)
 	return slices.DeleteFunc(slots, func(slot pastSlot) bool {
 		return succeeded[fire{slot.at, tables[slot.table].Trigger}] && !spoilt[slot.at]
 	}), err
 }
 
-// slotsWithBadSteps returns the slots for which a step of root last ended badly or was missed.
-func (s *Scheduler) slotsWithBadSteps(ctx context.Context, root job.Key) (map[series.Instant]bool, error) {
+// slotsWithBadSteps returns the slots, from first on, for which a step of root last ended badly or was missed.
+func (s *Scheduler) slotsWithBadSteps(ctx context.Context, root job.Key, first series.Instant) (map[series.Instant]bool, error) {
 	flow, err := s.Flow(ctx, root)
 	if err != nil || flow.Steps[0].Job != root {
 		return nil, err
@@ -151,7 +151,7 @@ func (s *Scheduler) slotsWithBadSteps(ctx context.Context, root job.Key) (map[se
 	spoilt := map[series.Instant]bool{}
 	for _, step := range flow.Steps[1:] {
 		latest := map[series.Instant]job.Run{}
-		err := s.eachRun(ctx, journal.Query{Job: step.Job}, func(run *job.Run) {
+		err := s.eachRun(ctx, journal.Query{Job: step.Job, Since: first.Time()}, func(run *job.Run) {
 			at := series.InstantOf(run.Scheduled)
 			if run.Trigger == step.Trigger && run.Finished.After(latest[at].Finished) {
 				latest[at] = *run
