@@ -215,8 +215,8 @@ func (d *drive) History(_ context.Context, q journal.Query) ([]job.Run, error) {
 	}), nil
 }
 
-func (d *drive) Output(ctx context.Context, id job.RunID) (*job.Output, error) {
-	return d.outputs.Output(ctx, id)
+func (d *drive) Outputs(ctx context.Context, ids ...job.RunID) (map[job.RunID]*job.Output, error) {
+	return d.outputs.Outputs(ctx, ids...)
 }
 
 func (*drive) Close() error { return nil }

@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/journal"
@@ -64,9 +65,13 @@ func (s *Scheduler) Output(ctx context.Context, run job.RunID, offset int64) (jo
 	if err != nil {
 		return job.Chunk{}, err
 	}
-	output, err := j.Output(ctx, run)
+	outputs, err := j.Outputs(ctx, run)
 	if err != nil {
 		return job.Chunk{}, err
+	}
+	output := outputs[run]
+	if output == nil {
+		return job.Chunk{}, fmt.Errorf("run %d: %w", run, ErrNoRun)
 	}
 	chunk := output.From(offset)
 	chunk.Next = max(chunk.Next, offset) // a failing journal may not have it yet

@@ -3,7 +3,6 @@ package core
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -23,6 +22,8 @@ const (
 
 const (
 	maxSearchText = 1000
+	// maxSearchBatch is how many runs' output is read at once.
+	maxSearchBatch = 64
 	// hitMargin is how many bytes of a long line a hit keeps on each side of the match.
 	hitMargin = 500
 )
@@ -60,7 +61,7 @@ type Hit struct {
 // Search returns a page of the lines that hold a text. Each page takes bounded
 // work, so one may have no hits and not be the last.
 func (s *Scheduler) Search(ctx context.Context, search Search) (Found, error) {
-	pattern, err := search.pattern()
+	m, err := search.matcher()
 	if err != nil {
 		return Found{}, err
 	}
@@ -69,58 +70,61 @@ func (s *Scheduler) Search(ctx context.Context, search Search) (Found, error) {
 	if err != nil {
 		return Found{}, err
 	}
-	j, err := s.loop.Journal(ctx)
-	if err != nil {
-		return Found{}, err
-	}
 	var found Found
 	read := 0
-	for i := range runs {
-		parts, err := s.keptOutput(ctx, j, &runs[i])
-		if err != nil && !errors.Is(err, ErrNoRun) { // it may have been pruned meanwhile
-			return Found{}, err
-		}
+	err = s.eachOutput(ctx, runs, func(run *job.Run, parts []job.Chunk) bool {
 		for _, part := range parts {
 			read += len(part.Data)
-			found.Hits = appendHits(found.Hits, &runs[i], part, pattern)
+			found.Hits = m.appendHits(found.Hits, run, part)
 		}
 		found.Searched++
 		if len(parts) > 1 {
 			found.Partial++
 		}
 		if found.Searched == searchRuns || read >= searchBytes || len(found.Hits) >= searchHits {
-			found.Before = runs[i].ID
-			break
+			found.Before = run.ID
 		}
-	}
-	return found, ctx.Err()
+		return found.Before == 0
+	})
+	return found, err
 }
 
-func (search *Search) pattern() (*regexp.Regexp, error) {
-	text := search.Text
-	if text == "" || len(text) > maxSearchText || strings.Contains(text, "\n") || !utf8.ValidString(text) {
-		return nil, fmt.Errorf("%w search: it takes one line of text, of 1 to %d bytes", ErrInvalid, maxSearchText)
+// eachOutput calls visit with the output of each run in turn, while that returns true.
+// Its batches start small and grow, so that little is read in vain.
+func (s *Scheduler) eachOutput(ctx context.Context, runs []job.Run, visit func(*job.Run, []job.Chunk) bool) error {
+	j, err := s.loop.Journal(ctx)
+	if err != nil {
+		return err
 	}
-	text = regexp.QuoteMeta(text)
-	if search.IgnoreCase {
-		text = "(?i)" + text
+	for size := 1; len(runs) > 0 && ctx.Err() == nil; size = min(2*size, maxSearchBatch) {
+		ids := make([]job.RunID, min(size, len(runs)))
+		for i := range ids {
+			ids[i] = runs[i].ID
+		}
+		stored, err := j.Outputs(ctx, ids...)
+		if err != nil {
+			return err
+		}
+		for i, id := range ids {
+			parts, err := s.keptOutput(ctx, &runs[i], stored[id])
+			if err != nil || !visit(&runs[i], parts) {
+				return err
+			}
+		}
+		runs = runs[len(ids):]
 	}
-	return regexp.Compile(text)
+	return ctx.Err()
 }
 
 // keptOutput returns what can be read of a run's output, in one chunk for each
 // stretch between gaps. It gives up on a run that writes faster than it reads.
-func (s *Scheduler) keptOutput(ctx context.Context, j journal.Journal, run *job.Run) ([]job.Chunk, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
+func (s *Scheduler) keptOutput(ctx context.Context, run *job.Run, stored *job.Output) ([]job.Chunk, error) {
+	if stored == nil { // it has been pruned meanwhile
+		return nil, nil
 	}
-	from := func(offset int64) (job.Chunk, error) { return s.Output(ctx, run.ID, offset) }
-	if run.Outcome != job.Running {
-		output, err := j.Output(ctx, run.ID)
-		if err != nil {
-			return nil, err
-		}
-		from = func(offset int64) (job.Chunk, error) { return output.From(offset), nil }
+	from := func(offset int64) (job.Chunk, error) { return stored.From(offset), nil }
+	if run.Outcome == job.Running {
+		from = func(offset int64) (job.Chunk, error) { return s.Output(ctx, run.ID, offset) }
 	}
 	parts := []job.Chunk{{}}
 	for read := 0; read < searchBytes; {
@@ -139,14 +143,42 @@ func (s *Scheduler) keptOutput(ctx context.Context, j journal.Journal, run *job.
 	return append(parts, job.Chunk{}), nil // what was not read counts as a gap
 }
 
-func appendHits(hits []Hit, run *job.Run, part job.Chunk, pattern *regexp.Regexp) []Hit {
+// A matcher finds the lines that hold a search's text.
+type matcher struct {
+	pattern *regexp.Regexp
+	// mayMatch rules out most output as a whole, many times faster than the pattern.
+	mayMatch func(data []byte) bool
+}
+
+func (search *Search) matcher() (m matcher, err error) {
+	text := []byte(search.Text)
+	if len(text) == 0 || len(text) > maxSearchText || bytes.ContainsRune(text, '\n') || !utf8.Valid(text) {
+		return m, fmt.Errorf("%w search: it takes one line of text, of 1 to %d bytes", ErrInvalid, maxSearchText)
+	}
+	expression := regexp.QuoteMeta(search.Text)
+	m.mayMatch = func(data []byte) bool { return bytes.Contains(data, text) }
+	if search.IgnoreCase {
+		expression, text = "(?i)"+expression, foldCase(text)
+		m.mayMatch = func(data []byte) bool { return bytes.Contains(foldCase(data), text) }
+	}
+	m.pattern, err = regexp.Compile(expression)
+	return m, err
+}
+
+// foldCase goes through both cases, since a letter may have two forms in one, as σ and ς.
+func foldCase(text []byte) []byte { return bytes.ToLower(bytes.ToUpper(text)) }
+
+func (m matcher) appendHits(hits []Hit, run *job.Run, part job.Chunk) []Hit {
+	if !m.mayMatch(part.Data) {
+		return hits
+	}
 	offset := part.Next - int64(len(part.Data))
 	number := 0
 	for line := range bytes.Lines(part.Data) {
 		if part.Skipped == 0 {
 			number++
 		}
-		if match := pattern.FindIndex(line); match != nil {
+		if match := m.pattern.FindIndex(line); match != nil {
 			hits = append(hits, Hit{run.ID, run.Job, run.Started, offset, number, around(line, match[0], match[1])})
 		}
 		offset += int64(len(line))

@@ -20,6 +20,7 @@ func TestSearchGoesOnInPagesAndPastGaps(t *testing.T) {
 		fmt.Fprintln(batch.Outputs[id], "a needle")
 	}
 	fmt.Fprint(batch.Outputs[1], strings.Repeat("hay\n", 100_000), "a needle\n")
+	fmt.Fprintln(batch.Outputs[runs], "\xff Οδός Straße")
 	history := &journal.Memory{}
 	if err := history.Commit(t.Context(), &batch); err != nil {
 		t.Fatal(err)
@@ -43,6 +44,11 @@ func TestSearchGoesOnInPagesAndPastGaps(t *testing.T) {
 	want := core.Hit{Run: 1, Job: "a", Offset: 400_009, Line: "a needle"}
 	if len(hits) != runs+1 || pages != 3 || partial != 1 || hits[runs] != want {
 		t.Errorf("%d hits in %d pages, with %d gaps, and the last is %+v", len(hits), pages, partial, hits[len(hits)-1])
+	}
+
+	found, err := s.Search(t.Context(), core.Search{Text: "ΟΔΌΣ STRAẞE", IgnoreCase: true})
+	if err != nil || len(found.Hits) != 1 || found.Hits[0].Number != 2 {
+		t.Errorf("in any case, it finds %+v, %v", found.Hits, err)
 	}
 
 	cancelled, cancel := context.WithCancel(t.Context())

@@ -123,10 +123,11 @@ func checkLedger(t *testing.T, s *sandbox, history []listedRun) (others []listed
 			others = append(others, r)
 			continue
 		}
-		output, err := journal.Output(t.Context(), job.RunID(r.ID))
+		outputs, err := journal.Outputs(t.Context(), job.RunID(r.ID))
 		if err != nil {
 			t.Fatal(err)
 		}
+		output := outputs[job.RunID(r.ID)]
 		e, noted := ledger[r.ID]
 		text := string(output.Head) + string(output.Tail)
 		if !noted || *r.ExitCode != e.code || (r.Outcome == "ok") != (e.code == 0) || text != fmt.Sprintf("run %d\n%s", r.ID, numbers(e.lines)) {

@@ -17,7 +17,7 @@ import (
 var ErrNoRun = errors.New("no such run")
 
 // A Journal is a scheduler's storage. Commit is called by one goroutine at a
-// time. History and Output may be called at any time, and must not delay it.
+// time. History and Outputs may be called at any time, and must not delay it.
 type Journal interface {
 	// Load returns every record, and every run whose outcome is still running.
 	Load(ctx context.Context) (*Batch, error)
@@ -34,9 +34,9 @@ type Journal interface {
 	// History returns the runs that match q, highest ID first.
 	History(ctx context.Context, q Query) ([]job.Run, error)
 
-	// Output returns what a run wrote: only the total if the rest has been
-	// pruned, and [ErrNoRun] if the run is unknown.
-	Output(ctx context.Context, id job.RunID) (*job.Output, error)
+	// Outputs returns what some runs wrote: only the total where the rest has been
+	// pruned, and no entry for a run that is unknown. They must not be changed.
+	Outputs(ctx context.Context, ids ...job.RunID) (map[job.RunID]*job.Output, error)
 
 	Close() error
 }

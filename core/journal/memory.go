@@ -3,7 +3,6 @@ package journal
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -137,19 +136,30 @@ func (m *Memory) matches(q *Query, run *job.Run) bool {
 	return q.matches(run) && (!q.HasOutput || run.Outcome == job.Running || m.outputs.has(run.ID))
 }
 
-// Output returns what a run wrote.
-func (m *Memory) Output(_ context.Context, id job.RunID) (*job.Output, error) {
+// Outputs returns what some runs wrote.
+func (m *Memory) Outputs(_ context.Context, ids ...job.RunID) (map[job.RunID]*job.Output, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	outputs := make(map[job.RunID]*job.Output, len(ids))
+	for _, id := range ids {
+		if output := m.outputOf(id); output != nil {
+			outputs[id] = output
+		}
+	}
+	return outputs, nil
+}
+
+// outputOf returns nil for a run that is not in history.
+func (m *Memory) outputOf(id job.RunID) *job.Output {
 	if output, ok := m.outputs.byRun[id]; ok {
-		return output, nil
+		return output
 	}
 	for run := range m.all() {
 		if run.ID == id {
-			return &job.Output{}, nil
+			return &job.Output{}
 		}
 	}
-	return nil, fmt.Errorf("%w: %d", ErrNoRun, id)
+	return nil
 }
 
 // Close does nothing: history stays readable.

@@ -1,7 +1,6 @@
 package journal_test
 
 import (
-	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -68,12 +67,12 @@ func TestMemoryIsBoundedAndKeepsTheRare(t *testing.T) {
 		t.Errorf("%d runs are kept, from %v", n, kept[n-3:])
 	}
 	for id, want := range map[job.RunID]int64{1: 10, last - 999: 0, last: job.OutputHead} {
-		if output, err := m.Output(t.Context(), id); err != nil || int64(len(output.Head)) != want || output.Total == 0 {
+		if outputs, err := m.Outputs(t.Context(), id); err != nil || int64(len(outputs[id].Head)) != want || outputs[id].Total == 0 {
 			t.Errorf("run %d: %v, want %d bytes of output", id, err, want)
 		}
 	}
-	if _, err := m.Output(t.Context(), 3); !errors.Is(err, journal.ErrNoRun) {
-		t.Errorf("a pruned run: %v", err)
+	if outputs, err := m.Outputs(t.Context(), 3); err != nil || len(outputs) > 0 {
+		t.Errorf("a pruned run: %v, %v", outputs, err)
 	}
 }
 
@@ -85,7 +84,7 @@ func TestMemoryKeepsALongRunAmongManyJobs(t *testing.T) {
 	}
 	commit(t, &m, 7, job.Run{ID: 1, Job: "long", Outcome: job.OK})
 	kept, running := ids(t, &m, journal.Query{Limit: 50_000}), ids(t, &m, journal.Query{Outcomes: []job.Outcome{job.Running}})
-	if output, err := m.Output(t.Context(), 1); err != nil || output.Total != 7 || len(kept) > 8200 || kept[len(kept)-1] != 1 || len(running) > 0 {
+	if outputs, err := m.Outputs(t.Context(), 1); err != nil || outputs[1].Total != 7 || len(kept) > 8200 || kept[len(kept)-1] != 1 || len(running) > 0 {
 		t.Errorf("%d runs are kept, %v are running, and the long one's output gives %v", len(kept), running, err)
 	}
 }

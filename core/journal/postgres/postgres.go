@@ -76,9 +76,9 @@ func (j *Journal) History(ctx context.Context, q journal.Query) ([]job.Run, erro
 	return tables.History(ctx, j.reader, tables.Postgres, q)
 }
 
-// Output implements [journal.Journal].
-func (j *Journal) Output(ctx context.Context, id job.RunID) (*job.Output, error) {
-	return tables.ReadOutput(ctx, j.reader, id)
+// Outputs implements [journal.Journal].
+func (j *Journal) Outputs(ctx context.Context, ids ...job.RunID) (map[job.RunID]*job.Output, error) {
+	return tables.Outputs(ctx, j.reader, ids)
 }
 
 // Close closes the journal's connections.

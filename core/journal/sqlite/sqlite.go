@@ -107,10 +107,10 @@ func (j *Journal) History(ctx context.Context, q journal.Query) ([]job.Run, erro
 	})
 }
 
-// Output implements [journal.Journal].
-func (j *Journal) Output(ctx context.Context, id job.RunID) (*job.Output, error) {
-	return read(ctx, j, func(ctx context.Context, db *sql.DB) (*job.Output, error) {
-		return tables.ReadOutput(ctx, db, id)
+// Outputs implements [journal.Journal].
+func (j *Journal) Outputs(ctx context.Context, ids ...job.RunID) (map[job.RunID]*job.Output, error) {
+	return read(ctx, j, func(ctx context.Context, db *sql.DB) (map[job.RunID]*job.Output, error) {
+		return tables.Outputs(ctx, db, ids)
 	})
 }
 

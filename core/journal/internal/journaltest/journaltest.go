@@ -4,7 +4,6 @@ package journaltest
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"reflect"
 	"slices"
 	"testing"
@@ -81,9 +80,9 @@ func (s *subject) history(q journal.Query) []job.Run {
 
 func (s *subject) output(id job.RunID) *job.Output {
 	s.tb.Helper()
-	out, err := s.Output(s.tb.Context(), id)
+	outputs, err := s.Outputs(s.tb.Context(), id)
 	s.check(err)
-	return out
+	return outputs[id]
 }
 
 // next returns a new run that began just now.
@@ -164,8 +163,8 @@ func testOutput(t *testing.T, s *subject) {
 	if got := s.output(quiet.ID); got.Total != 0 || len(got.Head) != 0 {
 		t.Errorf("a quiet run wrote %+v", got)
 	}
-	if _, err := s.Output(t.Context(), 99); !errors.Is(err, journal.ErrNoRun) {
-		t.Errorf("the output of an unknown run: %v", err)
+	if got, err := s.Outputs(t.Context(), quiet.ID, 99, loud.ID); err != nil || len(got) != 2 || !reflect.DeepEqual(got[loud.ID], want) {
+		t.Errorf("two runs and an unknown one have %d outputs: %v", len(got), err)
 	}
 }
 

@@ -1,7 +1,6 @@
 package journaltest
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -56,8 +55,8 @@ func testBusyJob(t *testing.T, s *subject) {
 	if s.count("rare") != 3 || len(s.output(rare[0].ID).Head) != 10 {
 		t.Error("the rare job lost runs or output")
 	}
-	if _, err := s.Output(t.Context(), oldest.ID); !errors.Is(err, journal.ErrNoRun) {
-		t.Errorf("the output of a pruned run: %v", err)
+	if s.output(oldest.ID) != nil {
+		t.Error("a pruned run has output")
 	}
 	equal(t, "running", s.load().Runs, []job.Run{running})
 }

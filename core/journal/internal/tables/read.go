@@ -3,7 +3,6 @@ package tables
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 
 	"github.com/belfry-scheduler/belfry/core/job"
@@ -53,16 +52,22 @@ func History(ctx context.Context, db *sql.DB, d Dialect, q journal.Query) ([]job
 	return collect(ctx, db, scanRun, text, args...)
 }
 
-// ReadOutput implements [journal.Journal.Output].
-func ReadOutput(ctx context.Context, db *sql.DB, id job.RunID) (*job.Output, error) {
-	var out job.Output
-	err := db.QueryRowContext(ctx,
-		`SELECT coalesce(total, printed, 0), head, tail FROM runs LEFT JOIN outputs USING (id) WHERE id = $1`, int64(id),
-	).Scan(&out.Total, &out.Head, &out.Tail)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil, fmt.Errorf("run %d: %w", id, journal.ErrNoRun)
+// Outputs implements [journal.Journal.Outputs].
+func Outputs(ctx context.Context, db *sql.DB, ids []job.RunID) (map[job.RunID]*job.Output, error) {
+	list := []byte("0") // which is no run's ID, and keeps an empty list valid
+	for _, id := range ids {
+		list = fmt.Append(list, ",", int64(id))
 	}
-	return &out, err
+	outputs := make(map[job.RunID]*job.Output, len(ids))
+	scan := func(rows *sql.Rows) (id job.RunID, err error) {
+		var out job.Output
+		err = rows.Scan(&id, &out.Total, &out.Head, &out.Tail)
+		outputs[id] = &out
+		return id, err
+	}
+	_, err := collect(ctx, db, scan,
+		`SELECT id, coalesce(total, printed, 0), head, tail FROM runs LEFT JOIN outputs USING (id) WHERE id IN (`+string(list)+`)`)
+	return outputs, err
 }
 
 func scanRecord(rows *sql.Rows) (r journal.Record, err error) {
