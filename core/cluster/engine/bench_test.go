@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -59,8 +60,50 @@ func BenchmarkIdleStart(b *testing.B) {
 	for b.Loop() {
 		all = append(all, <-lateness)
 	}
+	reportPercentiles(b, all)
+}
+
+// BenchmarkChain measures each step of a flow whose steps follow one another, on three nodes.
+func BenchmarkChain(b *testing.B) {
+	server := pgtest.Start(b)
+	for _, steps := range []int{100, 1000} {
+		b.Run(fmt.Sprint("steps=", steps), func(b *testing.B) {
+			f, starts := newFixture(b, server), make(chan time.Time, steps+1)
+			var n *Node
+			for range 3 {
+				n = f.join(Options{}, funcs{"step": func(context.Context, job.Execution) error {
+					starts <- time.Now()
+					return nil
+				}})
+			}
+			defs := core.Definitions{Jobs: []job.Job{{Key: "0", Func: "step", Durable: true}}}
+			for i := range steps {
+				key := job.Key(strconv.Itoa(i + 1))
+				defs.Jobs = append(defs.Jobs, job.Job{Key: key, Func: "step"})
+				defs.Triggers = append(defs.Triggers, trigger.Trigger{Key: key, Job: key, After: []string{strconv.Itoa(i)}})
+			}
+			f.check(n.Apply(b.Context(), core.Change{Definitions: defs}))
+			var gaps []time.Duration
+			for b.Loop() {
+				_, err := n.RunNow(b.Context(), "0", nil)
+				f.check(err)
+				previous := <-starts
+				for range steps {
+					start := <-starts
+					gaps = append(gaps, start.Sub(previous))
+					previous = start
+				}
+			}
+			reportPercentiles(b, gaps)
+		})
+	}
+}
+
+func reportPercentiles(b *testing.B, all []time.Duration) {
+	b.Helper()
 	slices.Sort(all)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(all[len(all)/2].Seconds()*1000, "p50-ms")
 	b.ReportMetric(all[len(all)*99/100].Seconds()*1000, "p99-ms")
+	b.ReportMetric(all[len(all)-1].Seconds()*1000, "max-ms")
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
-	"time"
 
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/internal/pg"
@@ -120,7 +119,7 @@ func (c *Client) ensureLead(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	opts := &Options{Logger: slog.New(slog.DiscardHandler), Now: time.Now}
+	opts := &Options{Logger: slog.New(slog.DiscardHandler)}
 	c.stored, err = openLeadership(ctx, c.journal, c.rpc, opts, epoch, "")
 	return err
 }

@@ -11,6 +11,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/riverqueue/river"
+
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/event"
 	"github.com/belfry-scheduler/belfry/core/job"
@@ -112,6 +115,30 @@ func deliveredTwice(f fixture) {
 	})
 	if starts.Load() != 1 {
 		f.Errorf("it started %d times", starts.Load())
+	}
+}
+
+// If the two differed, runs would still start, but only at River's next poll.
+func notifiesAsRiverDoes(f fixture) {
+	n := f.join(Options{}, funcs{"a": nothing})
+	conn, err := n.db.Dial(f.Context())
+	f.check(err)
+	defer conn.Close(f.Context())
+	_, err = conn.Exec(f.Context(), "LISTEN "+pgx.Identifier{n.db.Schema + ".river_insert"}.Sanitize())
+	f.check(err)
+	nextPayload := func() string {
+		ctx, cancel := context.WithTimeout(f.Context(), time.Minute)
+		defer cancel()
+		notification, err := conn.WaitForNotification(ctx)
+		f.check(err)
+		return notification.Payload
+	}
+	_, err = n.worker.river.Insert(f.Context(), runBatch{}, &river.InsertOpts{Queue: n.rpc.address})
+	f.check(err)
+	rivers := nextPayload()
+	f.launch(n, job.Job{Key: "a"})
+	if ours := nextPayload(); ours != rivers {
+		f.Errorf("got %s, and River sends %s", ours, rivers)
 	}
 }
 
@@ -235,7 +262,7 @@ func skewedClocks(f fixture) {
 	}
 }
 
-// aheadOfTheDatabase shifts the times that River takes from the machine's clock.
+// aheadOfTheDatabase stamps River's jobs an hour later, as a clock that is then set back would.
 func aheadOfTheDatabase(f fixture) {
 	n := f.join(Options{}, funcs{"a": nothing})
 	_, err := n.db.Exec(f.Context(), `CREATE FUNCTION shift() RETURNS trigger LANGUAGE plpgsql

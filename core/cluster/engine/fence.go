@@ -2,13 +2,12 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/riverqueue/river"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/belfry-scheduler/belfry/core/internal/dispatch"
 	"github.com/belfry-scheduler/belfry/core/journal"
@@ -31,7 +30,6 @@ type fence struct {
 	uncertainCommits atomic.Int64 // those that failed, and may have gone through all the same
 	failing          atomic.Bool  // the last commit failed
 	firesSinceVacuum atomic.Int64
-	lastSent         time.Time
 }
 
 var _ loop.Distributor = (*fence)(nil)
@@ -68,23 +66,22 @@ func (f *fence) CommitFires(_ context.Context, b *journal.Batch, fires []*dispat
 	f.firesSinceVacuum.Add(int64(len(fires)))
 	began := time.Now()
 	epochChecked := false
-	err := f.CommitWith(f.ctx, b, func(tx pgx.Tx) error {
-		byNode := f.groupByNode(fires)
-		var statements pgx.Batch
-		f.queueEpochCheck(&statements)
-		queueTaskDeletion(&statements, b.Runs)
-		for to, fires := range byNode {
-			queueTaskInsertion(&statements, fires, to.lease, time.Since(began))
+	err := f.CommitWith(f.ctx, b, func(statements *pgx.Batch) {
+		statements.Queue(`SELECT check_epoch($1)`, f.leader.epoch).Exec(func(pgconn.CommandTag) error {
+			epochChecked = true
+			return nil
+		})
+		queueTaskDeletion(statements, b.Runs)
+		for to, fires := range f.groupByNode(fires) {
+			queueTaskInsertion(statements, fires, to.lease, time.Since(began))
+			if to.lease != noLease {
+				queueDelivery(statements, f.leader.db.Schema, to, fires)
+			}
 		}
-		if err := tx.SendBatch(f.ctx, &statements).Close(); err != nil {
-			return err
-		}
-		epochChecked = true
-		return f.send(tx, byNode)
 	})
-	if errors.Is(err, errDeposed) {
+	if isStaleEpoch(err) {
 		f.leader.depose()
-		return err
+		return errDeposed
 	}
 	if err != nil && epochChecked {
 		f.uncertainCommits.Add(1)
@@ -93,16 +90,11 @@ func (f *fence) CommitFires(_ context.Context, b *journal.Batch, fires []*dispat
 	return err
 }
 
-// queueEpochCheck makes the commit fail if there has been another election. Its
-// lock makes a challenger wait for this commit, and then see it.
-func (f *fence) queueEpochCheck(statements *pgx.Batch) {
-	statements.Queue(`SELECT FROM leader WHERE epoch = $1 FOR SHARE`, f.leader.epoch).QueryRow(func(row pgx.Row) error {
-		err := row.Scan()
-		if errors.Is(err, pgx.ErrNoRows) {
-			return errDeposed
-		}
-		return err
-	})
+// isStaleEpoch reports whether err is the one that check_epoch raises.
+func isStaleEpoch(err error) bool {
+	const noDataFound = "P0002"
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && refusal.Code == noDataFound
 }
 
 // A destination is a node's lease, and its River queue.
@@ -125,28 +117,4 @@ func (f *fence) groupByNode(fires []*dispatch.Fire) map[destination][]*dispatch.
 		byNode[to] = append(byNode[to], fire)
 	}
 	return byNode
-}
-
-// send puts one River job in each node's queue.
-func (f *fence) send(tx pgx.Tx, byNode map[destination][]*dispatch.Fire) error {
-	var batches []river.InsertManyParams
-	for to, fires := range byNode {
-		if to.lease == noLease {
-			continue
-		}
-		body, err := json.Marshal(fires)
-		if err != nil {
-			return err
-		}
-		batches = append(batches, river.InsertManyParams{Args: runBatch{to.lease, body}, InsertOpts: &river.InsertOpts{Queue: to.queue}})
-	}
-	if len(batches) == 0 {
-		return nil
-	}
-	// River drops a notification that follows another within its cooldown, and
-	// the node would then wait for its next poll.
-	time.Sleep(time.Until(f.lastSent.Add(river.FetchCooldownMin)))
-	_, err := f.leader.node.worker.river.InsertManyFastTx(f.ctx, tx, batches)
-	f.lastSent = time.Now()
-	return err
 }

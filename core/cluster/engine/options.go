@@ -68,9 +68,6 @@ func (o *Options) setDefaults() {
 		o.Name = o.Host + "-" + suffix[:5]
 		o.unnamed = true
 	}
-	if o.Now == nil {
-		o.Now = time.Now
-	}
 }
 
 func (o *Options) validate() error {
@@ -91,4 +88,10 @@ func (o *Options) placeID() string {
 	return o.Place.ID()
 }
 
-func (o *Options) now() series.Instant { return series.InstantOf(o.Now()) }
+// now leaves Now nil for the machine's clock, on which the loop has a more exact alarm.
+func (o *Options) now() series.Instant {
+	if o.Now == nil {
+		return series.InstantOf(time.Now())
+	}
+	return series.InstantOf(o.Now())
+}

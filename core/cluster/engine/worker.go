@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"encoding/json"
-	"log/slog"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -11,32 +10,12 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver/riverpgxv5"
-	"github.com/riverqueue/river/rivertype"
 
 	"github.com/belfry-scheduler/belfry/core/internal/dispatch"
 	"github.com/belfry-scheduler/belfry/core/internal/series"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/pool"
 )
-
-// A runBatch is a River job: the runs that one commit gives to one node.
-type runBatch struct {
-	Lease int64 `json:"lease"`
-	// Fires is JSON within JSON, since jsonb refuses some of what a job may hold.
-	Fires []byte `json:"fires"`
-}
-
-func (runBatch) Kind() string { return "belfry_runs" }
-
-// Hooks makes a batch due at once. River would stamp it by the leader's clock and
-// fetch it by the database's, so a leader whose clock is ahead would delay every run.
-func (runBatch) Hooks() []rivertype.Hook {
-	return []rivertype.Hook{river.HookInsertBeginFunc(func(_ context.Context, params *rivertype.JobInsertParams) error {
-		params.ScheduledAt = new(time.Unix(0, 0))
-		return nil
-	})}
-}
 
 // A worker is the side of a node that runs jobs: it takes batches from River,
 // claims their runs, hands those to the pool and stores the results.
@@ -65,19 +44,7 @@ func newWorker(n *Node) (_ *worker, err error) {
 		w.pool.Register(job.HTTPFunc, place.Run)
 	}
 	w.pool.Attach(w)
-	workers := river.NewWorkers()
-	river.AddWorker(workers, w)
-	w.river, err = river.NewClient(riverpgxv5.New(n.db.Pool), &river.Config{
-		ID: n.rpc.address, Schema: n.db.Schema, Workers: workers,
-		Queues:        map[string]river.QueueConfig{n.rpc.address: {MaxWorkers: 100}},
-		FetchCooldown: river.FetchCooldownMin, FetchPollInterval: heartbeat,
-		JobTimeout: -1, MaxAttempts: 1,
-		LeaderElectionDisabled: true, // our own leader cleans up River's tables
-		// River logs an outage several times a second, so it is heard only when debugging.
-		Logger: mutedLogger(n.opts.Logger, func(level slog.Level) bool {
-			return level < slog.LevelWarn || !n.opts.Logger.Enabled(context.Background(), slog.LevelDebug)
-		}),
-	})
+	w.river, err = newRiverClient(n, w)
 	if err != nil {
 		return nil, err
 	}

@@ -15,19 +15,20 @@ func (j *Journal) Commit(ctx context.Context, b *journal.Batch) error {
 	if b.Empty() {
 		return nil
 	}
-	return j.CommitWith(ctx, b, func(pgx.Tx) error { return nil })
+	return j.CommitWith(ctx, b, func(*pgx.Batch) {})
 }
 
-// CommitWith commits b together with what first writes, or neither if first fails.
-func (j *Journal) CommitWith(ctx context.Context, b *journal.Batch, first func(pgx.Tx) error) error {
-	var statements pgx.Batch
-	runs, outputs := queueBatch(&statements, b)
+// CommitWith commits b together with the statements that first queues, or neither
+// if one fails. It calls first once the transaction has begun.
+func (j *Journal) CommitWith(ctx context.Context, b *journal.Batch, first func(*pgx.Batch)) error {
+	var own pgx.Batch
+	runs, outputs := queueBatch(&own, b)
 	// COMMIT goes in a trip of its own, once the rows are locked. So an attempt that
 	// timed out cannot commit after a later one, and overwrite it.
 	err := pgx.BeginFunc(ctx, j.pool, func(tx pgx.Tx) error {
-		if err := first(tx); err != nil {
-			return err
-		}
+		var statements pgx.Batch
+		first(&statements)
+		statements.QueuedQueries = append(statements.QueuedQueries, own.QueuedQueries...)
 		return tx.SendBatch(ctx, &statements).Close()
 	})
 	if err == nil {

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"crypto/rand"
-	"errors"
 	"strings"
 	"testing"
 
@@ -75,8 +74,9 @@ func TestJournal(t *testing.T) {
 	})
 
 	t.Run("CommitsAllOrNothing", func(t *testing.T) {
-		j, refused := mustOpen(t, server.NewDatabase(t)), errors.New("refused")
-		if err := j.CommitWith(t.Context(), batch, func(pgx.Tx) error { return refused }); !errors.Is(err, refused) {
+		j := mustOpen(t, server.NewDatabase(t))
+		err := j.CommitWith(t.Context(), batch, func(first *pgx.Batch) { first.Queue(`SELECT 1 / 0`) })
+		if err == nil || !strings.Contains(err.Error(), "division by zero") {
 			t.Errorf("got %v", err)
 		}
 		if state, err := j.Load(t.Context()); err != nil || len(state.Records) > 0 {

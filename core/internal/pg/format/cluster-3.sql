@@ -23,3 +23,14 @@ ALTER TABLE tasks ADD fire bytea;
 
 -- Who made a call, for the audit.
 ALTER TABLE messages ADD role text NOT NULL DEFAULT session_user;
+
+-- The first statement of each commit. It fails if there has been another election, so
+-- that the statements behind it lock nothing. Its own lock makes a challenger wait for
+-- the commit, and then see it.
+CREATE FUNCTION check_epoch(own bigint) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+	PERFORM FROM leader WHERE epoch = own FOR SHARE;
+	IF NOT FOUND THEN
+		RAISE no_data_found USING MESSAGE = 'another node has taken the lead';
+	END IF;
+END $$;

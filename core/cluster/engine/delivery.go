@@ -1,0 +1,50 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+
+	"github.com/belfry-scheduler/belfry/core/internal/dispatch"
+)
+
+// A runBatch is a River job: the runs that one commit gives to one node.
+type runBatch struct {
+	Lease int64 `json:"lease"`
+	// Fires is JSON within JSON, since jsonb refuses some of what a job may hold.
+	Fires []byte `json:"fires"`
+}
+
+func (runBatch) Kind() string { return "belfry_runs" }
+
+// queueDelivery puts a job in a node's River queue, due whatever any clock says, and
+// wakes the node. It uses SQL, as River's clients in other languages do: the Go client
+// would add three trips to the commit, and notifies at most once a millisecond.
+func queueDelivery(statements *pgx.Batch, schema string, to destination, fires []*dispatch.Fire) {
+	body, _ := json.Marshal(fires) // plain data always marshals
+	batch := runBatch{to.lease, body}
+	statements.Queue(`WITH sent AS (INSERT INTO river_job (kind, queue, args, max_attempts, scheduled_at) VALUES ($1, $2, $3, 1, 'epoch'))
+		SELECT pg_notify($4, $5)`, batch.Kind(), to.queue, batch, schema+".river_insert", fmt.Sprintf(`{"queue": %q}`, to.queue))
+}
+
+// newRiverClient returns the client that hands the jobs in n's queue to w.
+func newRiverClient(n *Node, w river.Worker[runBatch]) (*river.Client[pgx.Tx], error) {
+	workers := river.NewWorkers()
+	river.AddWorker(workers, w)
+	return river.NewClient(riverpgxv5.New(n.db.Pool), &river.Config{
+		ID: n.rpc.address, Schema: n.db.Schema, Workers: workers,
+		Queues:        map[string]river.QueueConfig{n.rpc.address: {MaxWorkers: 100}},
+		FetchCooldown: river.FetchCooldownMin, FetchPollInterval: heartbeat,
+		JobTimeout:             -1,
+		LeaderElectionDisabled: true, // our own leader cleans up River's tables
+		// River logs an outage several times a second, so it is heard only when debugging.
+		Logger: mutedLogger(n.opts.Logger, func(level slog.Level) bool {
+			return level < slog.LevelWarn || !n.opts.Logger.Enabled(context.Background(), slog.LevelDebug)
+		}),
+	})
+}
