@@ -3,7 +3,6 @@ package httpjob
 import (
 	"encoding/base64"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 
@@ -37,9 +36,5 @@ func secretsOf(request *http.Request) redact.Values {
 		password, _ := user.Password()
 		s = append(s, password, base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
 	}
-	for _, secret := range redact.Secrets(request.URL.String()) {
-		decoded, _ := url.QueryUnescape(secret) // empty if it is not escaped well
-		s = append(s, secret, decoded)
-	}
-	return s
+	return append(s, redact.Secrets(request.URL.String())...)
 }

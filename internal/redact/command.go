@@ -8,9 +8,7 @@ import (
 // inCommand finds the secrets among the words of one command. A program may be
 // named by any word, since sudo, timeout, ssh or "docker exec" may come first.
 func (f *finder) inCommand(words []piece) {
-	// named holds the programs that earlier words have named, and whether their
-	// options count yet.
-	named := map[*program]bool{}
+	calls := map[*program]*call{} // of the programs that earlier words have named
 	previous := ""
 	for i := range words {
 		word := words[i].unquoted()
@@ -19,23 +17,50 @@ func (f *finder) inCommand(words []piece) {
 			next = words[i+1]
 		}
 		f.inNamedWord(previous, word, next)
-		for p, counts := range named {
-			switch {
-			case p.endsAt(previous, word.text):
-				delete(named, p)
-			case counts:
-				for _, o := range p.options {
-					f.inOption(o, word, next)
-				}
-			case word.text == p.subcommand:
-				named[p] = true
+		for p, c := range calls {
+			if p.endsAt(previous, word.text) {
+				delete(calls, p)
+			} else {
+				f.inArgument(c, words[i], next)
 			}
 		}
 		p := programNamed(previous, word.text)
-		if p != nil && !named[p] {
-			named[p] = p.subcommand == ""
+		if p != nil && calls[p] == nil {
+			calls[p] = &call{program: p, begun: p.subcommand == ""}
 		}
 		previous = word.text
+	}
+}
+
+// A call is how far the arguments of one program have been read.
+type call struct {
+	*program
+	begun bool // its subcommand has come, if it needs one
+
+	inOperands bool // one of its positional words has come
+	harmless   int  // the operands that are still to come before the secret ones
+}
+
+// inArgument finds a secret in, or announced by, one of a call's arguments.
+func (f *finder) inArgument(c *call, argument, next piece) {
+	word := argument.unquoted()
+	if !c.begun {
+		c.begun = word.text == c.subcommand
+		return
+	}
+	for _, o := range c.options {
+		f.inOption(o, word, next)
+	}
+	switch {
+	case isRedirection(argument.text):
+		c.inOperands = false
+	case !c.inOperands:
+		c.harmless, c.inOperands = c.harmlessAfter(word.text)
+	case strings.HasPrefix(argument.text, "-") && next.text != "": // an option
+	case c.harmless > 0:
+		c.harmless--
+	default:
+		f.hide(argument)
 	}
 }
 
@@ -77,7 +102,7 @@ func takesSecret(previous, name string) bool {
 	case strings.HasPrefix(name, "--no-"), strings.HasPrefix(name, "--ask-"):
 		return false
 	}
-	return strings.HasPrefix(name, "-") || previous == "set" // aws configure set NAME VALUE
+	return strings.HasPrefix(name, "-") || strings.EqualFold(previous, "set") // aws configure set NAME VALUE
 }
 
 func isRedirection(word string) bool {
@@ -108,11 +133,15 @@ func (f *finder) inOption(o option, word, next piece) {
 	}
 }
 
-// endsCluster reports whether word is several short options, as in "curl -fsSu",
-// of which flag is the last.
-func endsCluster(word, flag string) bool {
+// isCluster reports whether word is one or more short options, as in "curl -fsSu".
+func isCluster(word string) bool {
 	letters, isOption := strings.CutPrefix(word, "-")
-	return isOption && consistsOf(letters, isLetter) && letters[0] != flag[1] && strings.HasSuffix(letters, flag[1:])
+	return isOption && consistsOf(letters, isLetter)
+}
+
+// endsCluster reports whether word is several short options, of which flag is the last.
+func endsCluster(word, flag string) bool {
+	return isCluster(word) && word[1] != flag[1] && strings.HasSuffix(word, flag[1:])
 }
 
 // isLogin tells Oracle's scott/tiger@db and userid=scott/tiger from a path.

@@ -35,6 +35,9 @@ var patterns = []pattern{
 	newPattern("ifttt.com", `/with/key/`+pathPart),
 	newPattern("code=", `(?i)[?&]code=([^\s&#;"'\\]+)`),
 
+	// The password of a URL that is itself percent-encoded, as in another's query.
+	newPattern("%3a%2f%2f", `(?i)%3A%2F%2F(?:[\w.~+-]|%25|%40)*?%3A([^\s"'&/]+)%40`),
+
 	// Tokens that say what they are.
 	newPattern("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xox _live_ _test_ hvs.",
 		`\b((?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k_live_|[sr]k_test_|hvs\.)[\w-]{10,})`),

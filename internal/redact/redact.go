@@ -39,11 +39,15 @@ func Args(args []string) string {
 }
 
 // Secrets returns what [Text] would hide, for a caller that must also hide it
-// where it is repeated out of context, as in a server's answer.
+// where it is repeated out of context, as in a server's answer. A secret with
+// percent escapes is also given as a program would decode it.
 func Secrets(text string) []string {
 	var secrets []string
 	for _, s := range find(text) {
-		secrets = append(secrets, text[s.start:s.end])
+		secret := text[s.start:s.end]
+		inPath, _ := url.PathUnescape(secret) // empty if it is not escaped well
+		inQuery, _ := url.QueryUnescape(secret)
+		secrets = append(secrets, slices.Compact([]string{secret, cmp.Or(inPath, secret), cmp.Or(inQuery, secret)})...)
 	}
 	return secrets
 }

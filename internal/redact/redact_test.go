@@ -28,6 +28,9 @@ var withSecrets = []string{
 	`https://«0a1b2c3d4e5f6a7b8c9d»:«other»@example.com/`,
 	`mongodb://me:«hunter2»@a:1,b:2/db`,
 	`http://proxy/?to=https://me:«hunter2»@example.com/`,
+	`postgres://me:«p%40ss%2F1»@db/shop postgres://«me%3Ahunter2»@db/shop`,
+	`http://proxy/?to=postgres%3A%2F%2Fme%3A«p%2540ss»%40db%2Fshop&n=1`,
+	`dsn=redis%3a%2f%2f%3a«hunter2»%40cache`,
 	`cannot read "postgres://me:«hunt»"`,
 	`app --dsn 'me:«hunter2»@tcp(db:3306)/shop'`,
 
@@ -133,6 +136,15 @@ var withSecrets = []string{
 	`zip -r -P «hunter2» a.zip a; 7z a -p«hunter2» a.7z a; rar a -hp«hunter2» a`,
 	`openssl enc -aes256 -k «hunter2»; openssl rsa -passin pass:«hunter2»`,
 	`kubectl create secret generic a --from-literal=db=«hunter2»`,
+	`ssh-keygen -t ed25519 -N «'a b'» -f id; vault operator unseal «hunter2»`,
+
+	// Operands.
+	`mysqladmin -u root password «'a b'» > /dev/null 2>&1`,
+	`redis-cli AUTH «me» «hunter2»; redis-cli CONFIG SET requirepass «hunter2»`,
+	`sudo rabbitmqctl add_user me «hunter2» && rabbitmqctl change_password -q me «-hunter2»`,
+	`htpasswd -nbB me «hunter2» >> users; htpasswd -bc users «me» «hunter2»`,
+	`mc alias set store https://example.com «me» «hunter2»`,
+	`openssl passwd -6 «hunter2»; rclone obscure «hunter2»`,
 }
 
 var withoutSecrets = []string{
@@ -155,6 +167,8 @@ var withoutSecrets = []string{
 	`echo hello | sudo tee a; cat a | docker login --password-stdin`,
 	`{"user": "me", "secret": false, "auth": {"n": 1}}`,
 	`rake "tokens:prune[30]"; az storage ls --auth-mode login`,
+	`mysqladmin flush-logs; htpasswd -D users me; rabbitmqctl set_user_tags me a; mc anonymous set download store/a b`,
+	`http://proxy/?to=https%3A%2F%2Fexample.com%3A8080%2Fa`,
 	`exit code=3`,
 	`write Authorization = { env = "NAME" }`,
 	`run 3 of auth/refresh-token: failed: invalid token: unexpected end`,
@@ -201,8 +215,8 @@ func TestArgs(t *testing.T) {
 }
 
 func TestSecrets(t *testing.T) {
-	got := Secrets("https://me:one@example.com/hooks/a1b2c3d4?code=two&n=1")
-	if want := []string{"one", "a1b2c3d4", "two"}; !slices.Equal(got, want) {
+	got := Secrets("https://me:o%40n+e@example.com/hooks/a1b2c3d4?code=two&n=1")
+	if want := []string{"o%40n+e", "o@n+e", "o@n e", "a1b2c3d4", "two"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -222,9 +236,12 @@ func FuzzOnlySecretsChange(f *testing.F) {
 		f.Add(plain(c))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		got, secrets := Text(text), Secrets(text)
-		if want := len(text) - len(strings.Join(secrets, "")) + len(secrets)*len(Mask); len(got) != want {
-			t.Errorf("%q became %q by hiding %q", text, got, secrets)
+		got, want := Text(text), len(text)
+		for _, s := range find(text) {
+			want += len(Mask) - (s.end - s.start)
+		}
+		if len(got) != want {
+			t.Errorf("%q became %q by hiding %q", text, got, Secrets(text))
 		}
 		for _, got := range []string{got, Args(strings.Split(text, ","))} {
 			if utf8.ValidString(text) && !utf8.ValidString(got) {
@@ -261,6 +278,7 @@ func FuzzAnyPasswordIsHidden(f *testing.F) {
 func BenchmarkText(b *testing.B) {
 	for _, fragment := range []string{
 		"exit 3 ", "://", "a://b:c", "token=", "token:", "token=no", `,"token":`, `"token":"`, "key:$(", "$(", `'"`, "curl -u ", "a:", "Bearer ", "sudo -S|", "/bot1",
+		"%3A%2F%2Fa%3A", "htpasswd -b ",
 	} {
 		for _, size := range []int{10_000, 1_000_000} {
 			text := strings.Repeat(fragment, size/len(fragment)) + "@tcp("

@@ -54,9 +54,12 @@ func (f *finder) inLogin(scheme string, address piece) piece {
 		return address
 	}
 	login := address.to(end)
-	if strings.Contains(login.text, ":") {
+	switch {
+	case strings.Contains(login.text, ":"):
 		f.inUserAndPassword(login, ":")
-	} else if !slices.Contains(accountSchemes, scheme) || looksRandom(login.text) {
+	case !slices.Contains(accountSchemes, scheme), looksRandom(login.text):
+		f.hide(login)
+	case strings.Contains(strings.ToUpper(login.text), "%3A"): // the colon was encoded with the password
 		f.hide(login)
 	}
 	return address.from(end + len("@"))

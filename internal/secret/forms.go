@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"net/url"
@@ -26,14 +27,21 @@ func forms(value string) []string {
 		return nil
 	}
 	inJSON, _ := json.Marshal(bare) // a string always marshals
+	escaped := strings.ReplaceAll(url.QueryEscape(bare), "+", "%20")
+	unescaped, _ := url.PathUnescape(bare) // it may be kept ready for a URL
 	all := []string{
 		bare,
+		cmp.Or(unescaped, bare),
 		unquoted(string(inJSON)),
 		unquoted(strconv.Quote(bare)),
 		strings.ReplaceAll(bare, "/", `\/`),   // PHP's JSON
 		strings.ReplaceAll(bare, "'", `'\''`), // a shell's trace
 		url.QueryEscape(bare),
 		url.PathEscape(bare),
+		url.User(bare).String(), // as a URL's password
+		escaped,
+		asInJavaScript.Replace(escaped),
+		strings.ReplaceAll(escaped, "%2F", "/"), // Python's quote
 		base64.StdEncoding.EncodeToString([]byte(value)),
 		base64.StdEncoding.EncodeToString([]byte(value + "\n")), // from echo
 	}
@@ -46,6 +54,9 @@ func forms(value string) []string {
 	}
 	return append(all, long...)
 }
+
+// asInJavaScript undoes the escapes that encodeURIComponent does not make.
+var asInJavaScript = strings.NewReplacer("%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*")
 
 func unquoted(quoted string) string { return quoted[1 : len(quoted)-1] }
 

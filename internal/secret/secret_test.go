@@ -124,10 +124,11 @@ func FuzzDotenv(f *testing.F) {
 func TestWhatGivesASecretAwayIsHidden(t *testing.T) {
 	const password = `hunter2 "&/<x>`
 	t.Setenv("PASSWORD", password)
+	t.Setenv("ENCODED", "hunter2%23%3F")
 	t.Setenv("HOOK", "https://hooks.example.com/services/T0hunter2/x?sig=a%2Bhunter2")
 	_, hidden, err := Command(t.Context(), &job.Command{
-		EnvFiles:  []string{save(t, "STAGE=production\nDB_PASSWORD=dotenv-hunter2\nDB=postgres://app:url-hunter2@db/app")},
-		SecretEnv: map[string]job.Secret{"P": {Env: "PASSWORD"}, "H": {Env: "HOOK"}, "K": {File: save(t, "first-hunter2\nsecond-hunter2\n}")}},
+		EnvFiles:  []string{save(t, "STAGE=production\nDB_PASSWORD=dotenv-hunter2\nDB=postgres://app:url-hunter2@db/app\nQ=amqp://app:p%40ss+hunter2@mq")},
+		SecretEnv: map[string]job.Secret{"P": {Env: "PASSWORD"}, "E": {Env: "ENCODED"}, "H": {Env: "HOOK"}, "K": {File: save(t, "first-hunter2\nsecond-hunter2\n}")}},
 	}, nil)
 	if err != nil {
 		t.Fatal(err)
@@ -135,6 +136,7 @@ func TestWhatGivesASecretAwayIsHidden(t *testing.T) {
 	for _, text := range []string{
 		password, `hunter2 \"\u0026/\u003cx\u003e`, "hunter2+%22%26%2F%3Cx%3E", base64.StdEncoding.EncodeToString([]byte(password)),
 		"/services/T0hunter2/x", "a+hunter2", "second-hunter2", "dotenv-hunter2", "url-hunter2",
+		"hunter2#?", "p@ss+hunter2", "p%40ss+hunter2", "hunter2%20%22%26%2F%3Cx%3E", "hunter2%20%22%26/%3Cx%3E", "hunter2%20%22&%2F%3Cx%3E",
 	} {
 		if got := hidden.Hide("<" + text + ">"); got != "<xxxxx>" {
 			t.Errorf("%s is shown as %s", text, got)
