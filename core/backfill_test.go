@@ -24,7 +24,7 @@ func TestABackfillRunsFlowAfterFlowThroughARestart(t *testing.T) {
 		s.until(110)
 		accepted := s.backfill("root", -150, false)
 		s.until(111)
-		s.wantRows("root blocked, step executing, root#3 blocked, step#4 executing")
+		s.wantRows("root blocked, step executing, root#3 blocked")
 		if detail, err := s.Detail(s.ctx, "root#3"); err != nil || accepted.Slots != 2 || detail.Row.Schedule != "backfill, 1 of 2" {
 			t.Errorf("%+v shows as %q, %v", accepted, detail.Row.Schedule, err)
 		}

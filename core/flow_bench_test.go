@@ -27,18 +27,25 @@ func fan(i, n int) (names []string) {
 	return names
 }
 
-func flowOf(steps int, follows flowShape) core.Definitions {
-	defs := core.Definitions{Jobs: []job.Job{{Key: "s0", Func: "noop"}}}
+func flowOf(group string, steps int, follows flowShape) core.Definitions {
+	defs := core.Definitions{Jobs: []job.Job{{Key: job.NewKey(group, "s0"), Func: "noop"}}}
 	for i := 1; i <= steps; i++ {
-		key := job.Key(fmt.Sprint("s", i))
+		key := job.NewKey(group, fmt.Sprint("s", i))
 		defs.Jobs = append(defs.Jobs, job.Job{Key: key, Func: "noop"})
 		defs.Triggers = append(defs.Triggers, trigger.Trigger{Key: key, Job: key, After: follows(i, steps)})
 	}
 	return defs
 }
 
+// A size is a number of flows or lines, which take turns, and the length of each.
+// Many short ones fill as much memory as one long one, which tells the cost of
+// length from that of leaving the processor's cache.
+type size struct{ count, length int }
+
+func (s size) String() string { return fmt.Sprintf("%dx%d", s.count, s.length) }
+
 // measureRuns reports the time for each of n runs, from when start is called until the last has run.
-func measureRuns(b *testing.B, defs core.Definitions, n int, start func(*core.Scheduler) error) {
+func measureRuns(b *testing.B, defs core.Definitions, n int, start func(s *core.Scheduler, round int) error) {
 	s, ran := core.New(core.Options{}), make(chan struct{}, n)
 	s.Register("noop", func(context.Context, job.Execution) error {
 		ran <- struct{}{}
@@ -47,8 +54,8 @@ func measureRuns(b *testing.B, defs core.Definitions, n int, start func(*core.Sc
 	if err := errors.Join(s.Apply(b.Context(), core.Change{Definitions: defs}), s.Start(b.Context())); err != nil {
 		b.Fatal(err)
 	}
-	for b.Loop() {
-		if err := start(s); err != nil {
+	for round := 0; b.Loop(); round++ {
+		if err := start(s, round); err != nil {
 			b.Fatal(err)
 		}
 		for range n {
@@ -63,25 +70,34 @@ func measureRuns(b *testing.B, defs core.Definitions, n int, start func(*core.Sc
 
 func BenchmarkFlow(b *testing.B) {
 	for name, follows := range map[string]flowShape{"chain": chain, "fan": fan} {
-		for _, steps := range []int{100, 10_000} {
-			b.Run(fmt.Sprint(name, "/", steps), func(b *testing.B) {
-				measureRuns(b, flowOf(steps, follows), 1+steps, func(s *core.Scheduler) error { return second(s.RunNow(b.Context(), "s0", nil)) })
+		for _, size := range []size{{1, 100}, {100, 100}, {1, 10_000}} {
+			b.Run(fmt.Sprint(name, "/", size), func(b *testing.B) {
+				var defs core.Definitions
+				for i := range size.count {
+					flow := flowOf(fmt.Sprint("g", i), size.length, follows)
+					defs.Jobs, defs.Triggers = append(defs.Jobs, flow.Jobs...), append(defs.Triggers, flow.Triggers...)
+				}
+				measureRuns(b, defs, 1+size.length, func(s *core.Scheduler, round int) error {
+					root := defs.Jobs[round%size.count*(1+size.length)]
+					return second(s.RunNow(b.Context(), root.Key, nil))
+				})
 			})
 		}
 	}
 }
 
 func BenchmarkLockWaiters(b *testing.B) {
-	for _, waiters := range []int{100, 100_000} {
-		b.Run(fmt.Sprint(waiters), func(b *testing.B) {
+	for _, size := range []size{{1, 100}, {1000, 100}, {1, 100_000}} {
+		b.Run(size.String(), func(b *testing.B) {
 			var defs core.Definitions
-			for i := range waiters {
+			for i := range size.count * size.length {
 				defs.Jobs = append(defs.Jobs, job.Job{Key: job.Key(fmt.Sprint("j", i)), Func: "noop", Locks: []string{"db"}})
 			}
-			measureRuns(b, defs, waiters, func(s *core.Scheduler) error {
+			measureRuns(b, defs, size.length, func(s *core.Scheduler, round int) error {
+				waiters := defs.Jobs[round%size.count*size.length:]
 				err := s.Standby(b.Context())
-				for i := 0; i < waiters && err == nil; i++ {
-					_, err = s.RunNow(b.Context(), defs.Jobs[i].Key, nil)
+				for i := 0; i < size.length && err == nil; i++ {
+					_, err = s.RunNow(b.Context(), waiters[i].Key, nil)
 				}
 				return cmp.Or(err, s.Start(b.Context()))
 			})

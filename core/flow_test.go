@@ -220,7 +220,7 @@ func TestWhatCouldNeverRunIsRefused(t *testing.T) {
 
 func TestAFlowHasALimitOfSteps(t *testing.T) {
 	s := core.New(core.Options{})
-	if err := s.Apply(t.Context(), core.Change{Definitions: flowOf(trigger.MaxSteps, chain)}); err != nil {
+	if err := s.Apply(t.Context(), core.Change{Definitions: flowOf("", trigger.MaxSteps, chain)}); err != nil {
 		t.Fatal(err)
 	}
 	if err := s.Schedule(t.Context(), worker("more", ""), after("s0")); !errors.Is(err, core.ErrInvalid) {
@@ -269,6 +269,23 @@ func TestForecastAndTimelineKnowOfStepsAndLocks(t *testing.T) {
 		}
 		if want := []time.Duration{206 * time.Second, 308 * time.Second, 0}; !slices.Equal(ends, want) {
 			t.Errorf("the flows end at %v, want %v", ends, want)
+		}
+	})
+}
+
+func TestARunningStepHasOneRow(t *testing.T) {
+	tell(t, 1, func(s *story) {
+		s.nightly()
+		s.until(102)
+		snap, err := s.Snapshot(s.ctx, core.View{Rows: core.Window{Limit: 10}, Groups: core.Window{Limit: 1}, Jobs: []job.Key{"compress"}})
+		s.must(err)
+		executing := slices.DeleteFunc(snap.Rows.Items, func(row core.Row) bool { return row.State != trigger.Executing })
+		if len(executing) != 1 || executing[0].Trigger != "compress" || executing[0].Run != 2 {
+			t.Errorf("these rows are executing: %+v", executing)
+		}
+		// The sixth is the turn of report, which waits for the worker.
+		if snap.Rows.Total != 6 || snap.Groups.Items[0].Triggers != 6 || len(snap.Jobs) != 2 {
+			t.Errorf("there are %d rows, %d in the group and %d of the job", snap.Rows.Total, snap.Groups.Items[0].Triggers, len(snap.Jobs))
 		}
 	})
 }

@@ -66,10 +66,10 @@ type RunSummary struct {
 }
 
 func newRow(r store.Row) Row {
-	def, jobDef := r.Definitions()
+	def := r.Trigger()
 	marks := r.Marks()
 	due, pause := r.Next()
-	row := Row{Next: due.Time(), Pause: (*Pause)(pause), Wait: r.Wait(), Error: marks.Failure, Overdue: r.Overdue()}
+	row := Row{Next: due.Time(), Pause: (*Pause)(pause), Wait: r.Wait(), Error: marks.Failure, Overdue: r.Overdue(), Source: r.Source()}
 	row.Trigger, row.Job = r.Keys()
 	row.State, row.Run = r.State()
 	if recent := r.Recent(); len(recent) > 0 {
@@ -80,10 +80,10 @@ func newRow(r store.Row) Row {
 	}
 	if def == nil {
 		row.ByHand, row.Schedule = true, "by hand"
-		row.Priority, row.Source = trigger.DefaultPriority, jobDef.Source
+		row.Priority = trigger.DefaultPriority
 		return row
 	}
-	row.Priority, row.Source = def.EffectivePriority(), def.Source
+	row.Priority = def.EffectivePriority()
 	if extra := marks.ExtraRun; extra != nil {
 		row.Origin, row.Flow, row.Schedule = extra.Origin, extra.Flow, describeExtraRun(extra)
 		row.Step, row.Slot = extra.Step, extra.Scheduled.Time()
@@ -162,7 +162,7 @@ func newDetail(r store.Row) Detail {
 		Row: newRow(r), Upcoming: r.Upcoming(upcomingTimes), Previous: r.Previous().Time(),
 		Kept: maps.Clone(progress.Kept), Siblings: r.Siblings(),
 	}
-	d.Trigger, d.Job = r.CopyDefinitions()
+	d.Trigger, d.Job = r.Definitions()
 	if progress.Succeeded {
 		d.LastSuccess = progress.Since.Time()
 	}

@@ -106,7 +106,7 @@ func TestTheFirstScreenShowsTroubleFarDownTheQueue(t *testing.T) {
 func TestThePoolAndTheQueueSayWhoHoldsALock(t *testing.T) {
 	theMorningAfter(t, 1, func(_ *testing.T, _ harness, c *terminal) {
 		c.nextNight(10*time.Minute + 30*time.Second)
-		c.shows("lock db report +1 waiting: vacuum", "waits for db", "step of flow")
+		c.shows("lock db report +1 waiting: vacuum", "waits for db")
 		c.click("waits for db")
 		c.shows("waits for db, held by nightly/report (run")
 		c.typeIn("e")

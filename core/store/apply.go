@@ -63,9 +63,7 @@ func (p *plan) carryOut(change *Change, steps []triggerStep) {
 		jobs = append(jobs, s.putJob(change.Jobs[i].Key.Canonical(), &change.Jobs[i], now))
 	}
 	for i := range steps {
-		def := change.Triggers[i]
-		def.After = steps[i].after
-		s.putTrigger(&def, &steps[i], change.Existing == Declare, now)
+		s.putTrigger(steps[i].definition(&change.Triggers[i]), &steps[i], change.Existing == Declare, now)
 	}
 	for key, root := range p.roots {
 		if e := s.index.trigger(key); e.read().Root != root {
@@ -179,7 +177,7 @@ func (s *Store) putTrigger(def *trigger.Trigger, step *triggerStep, declared boo
 }
 
 func (s *Store) addTrigger(def *trigger.Trigger, step *triggerStep, now series.Instant) *triggerEntry {
-	e := &triggerEntry{key: step.key, def: s.interned.trigger(def), job: s.index.job(step.job), cursor: step.cursor}
+	e := s.index.job(step.job).newTrigger(step.key, s.interned.trigger(def), def.Source.Line, step.cursor)
 	if e.cursor.Slot == 0 && !def.IsStep() {
 		e.status = completed
 	}
@@ -216,13 +214,13 @@ func (e *triggerEntry) inherit(old *triggerEntry, now series.Instant) {
 // redefineTrigger gives e a definition with the same timing.
 func (s *Store) redefineTrigger(e *triggerEntry, def *trigger.Trigger, now series.Instant) {
 	old, excluded := e.def, e.read().calendar.exclusions()
-	if sameTrigger(old, def) {
+	if e.isDefinedAs(def) && e.source() == def.Source {
 		return
 	}
 	s.update(e, func() {
 		s.dependencies.remove(e)
 		s.calendars.removeUser(e)
-		e.def = s.interned.trigger(def)
+		e.def, e.line = s.interned.trigger(def), int32(def.Source.Line)
 		s.dependencies.add(e)
 		s.calendars.addUser(e)
 	})

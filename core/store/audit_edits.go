@@ -31,21 +31,20 @@ func (p *plan) audit(change *Change, steps []triggerStep) {
 		old := s.index.job(def.Key.Canonical())
 		if old == nil || p.removedJobs.has(old) {
 			edits.job(Added, def.Key.Canonical(), def.Source)
-		} else if jobDiffers(old.def, def) {
+		} else if !old.isDefinedAs(def) {
 			edits.job(Edited, old.key, def.Source)
 		}
 	}
 	for i := range steps {
-		def := change.Triggers[i]
-		def.After = steps[i].after
-		if old := steps[i].old; !steps[i].inPlace || old.read().Withdrawn != 0 || triggerDiffers(old.def, &def) {
+		def, old := steps[i].definition(&change.Triggers[i]), steps[i].old
+		if !steps[i].inPlace || old.read().Withdrawn != 0 || !old.isDefinedAs(def) {
 			edits.job(Edited, steps[i].job, def.Source)
 		}
 	}
 	for _, entries := range [...]*smallSet[*triggerEntry]{&p.removedTriggers, &p.withdrawnTriggers} {
 		for e := range entries.all() {
 			if !edits.jobs.has(e.job.key) {
-				edits.record(Removed, e.subject(), e.def.Source)
+				edits.record(Removed, e.subject(), e.source())
 			}
 		}
 	}
@@ -111,17 +110,4 @@ func (a *editAudit) record(action Action, subject Subject, source job.Source) {
 		a.files.add(source.File)
 	}
 	a.audit.Record(action, subject, a.now)
-}
-
-// jobDiffers reports whether given is more than stored on another line.
-func jobDiffers(stored, given *job.Job) bool {
-	moved := bareJob(given)
-	moved.Source.Line = stored.Source.Line
-	return !sameJob(stored, &moved)
-}
-
-func triggerDiffers(stored, given *trigger.Trigger) bool {
-	moved := *given
-	moved.Source.Line = stored.Source.Line
-	return !sameTrigger(stored, &moved)
 }

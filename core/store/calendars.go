@@ -83,7 +83,7 @@ func (c *calendars) put(name string, next *calendar) {
 	}
 	c.derived.add(next.def.Base, name)
 	c.byName[name] = next
-	for e := range c.users[name] {
+	for e := range c.users[name].all {
 		e.extras.calendar = next
 	}
 }
@@ -108,7 +108,7 @@ func (c *calendars) compile(edit calendarEdit) (map[string]*calendar, error) {
 			continue
 		}
 		changed[name] = nil
-		names = slices.AppendSeq(names, maps.Keys(c.derived[name]))
+		names = slices.AppendSeq(names, c.derived[name].all)
 		def, stays := lookup(name)
 		if !stays {
 			continue
@@ -134,7 +134,7 @@ func (s *Store) putCalendars(changed map[string]*calendar, now series.Instant) {
 		if next == nil {
 			continue
 		}
-		for e := range s.calendars.users[name] {
+		for e := range s.calendars.users[name].all {
 			s.followCalendar(e, e.def.Series(e.key, excluded), now)
 			s.events.trigger(event.TriggerChanged, e, now)
 		}

@@ -61,21 +61,79 @@ func (s *smallSet[T]) all() iter.Seq[T] {
 	}
 }
 
-// A multimap maps a key to a set of values.
-type multimap[K, V comparable] map[K]map[V]struct{}
+// A set holds values that are not zero, in no order. Most have one member, which
+// costs no map. The zero set is empty.
+type set[T comparable] struct {
+	one  T
+	more map[T]struct{}
+}
+
+func (s *set[T]) add(member T) {
+	var none T
+	_, inMore := s.more[member]
+	switch {
+	case inMore || member == s.one:
+	case s.one == none:
+		s.one = member
+	case s.more == nil:
+		s.more = map[T]struct{}{member: {}}
+	default:
+		s.more[member] = struct{}{}
+	}
+}
+
+func (s *set[T]) remove(member T) {
+	var none T
+	if member == s.one {
+		s.one = none
+	} else {
+		delete(s.more, member)
+	}
+}
+
+func (s set[T]) len() int {
+	var none T
+	return count(s.one != none) + len(s.more)
+}
+
+// all yields the members, which may be removed on the way.
+func (s set[T]) all(yield func(T) bool) {
+	var none T
+	if s.one != none && !yield(s.one) || len(s.more) == 0 {
+		return
+	}
+	for member := range s.more {
+		if !yield(member) {
+			return
+		}
+	}
+}
+
+// A multimap maps a key to a set that is not empty.
+type multimap[K, V comparable] map[K]set[V]
 
 func (m multimap[K, V]) add(key K, value V) {
-	if m[key] == nil {
-		m[key] = map[V]struct{}{}
-	}
-	m[key][value] = struct{}{}
+	values := m[key]
+	values.add(value)
+	m[key] = values
 }
 
 func (m multimap[K, V]) remove(key K, value V) {
-	delete(m[key], value)
-	if len(m[key]) == 0 {
+	values := m[key]
+	values.remove(value)
+	if values.len() == 0 {
 		delete(m, key)
+	} else {
+		m[key] = values
 	}
+}
+
+// count returns 1 for true and 0 for false.
+func count(is bool) int {
+	if is {
+		return 1
+	}
+	return 0
 }
 
 // flatten yields, for each of outer, all that inner does.

@@ -210,7 +210,7 @@ func checkFields[T any](t *testing.T, same func(a, b *T) bool, ignored ...string
 
 func setNonZero(v reflect.Value) {
 	for _, value := range []any{
-		true, 1, "x", time.Unix(1, 0), new(1), new(time.Second), job.Data{"k": "v"}, job.Source{Line: 1}, job.Secret{Env: "X"},
+		true, 1, "x", time.Unix(1, 0), new(1), new(time.Second), job.Data{"k": "v"}, job.Source{File: "x"}, job.Secret{Env: "X"},
 		&job.Command{}, &job.Request{}, []job.Alert{{}}, []string{"x"}, trigger.Every(time.Hour),
 	} {
 		if value := reflect.ValueOf(value); value.CanConvert(v.Type()) {

@@ -122,11 +122,11 @@ func (d *dependencies) graph(root job.Key) *graph {
 
 // sort returns a root and then its steps, each after all of its upstreams.
 func (d *dependencies) sort(root job.Key) []FlowStep {
-	graph := append(make([]FlowStep, 0, 1+len(d.steps[root])), FlowStep{Job: root})
-	reached := make(map[*triggerEntry][]int, len(d.steps[root])) // the upstreams that have a place so far
+	graph := append(make([]FlowStep, 0, 1+d.steps[root].len()), FlowStep{Job: root})
+	reached := make(map[*triggerEntry][]int, d.steps[root].len()) // the upstreams that have a place so far
 	for place := 0; place < len(graph); place++ {
 		first := len(graph)
-		for e := range d.followers[graph[place].Job] {
+		for e := range d.followers[graph[place].Job].all {
 			if !e.def.IsStep() || e.extras.Root != root {
 				continue
 			}

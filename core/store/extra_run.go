@@ -1,9 +1,9 @@
 package store
 
 import (
-	"fmt"
 	"iter"
 	"math"
+	"time"
 
 	"github.com/belfry-scheduler/belfry/core/event"
 	"github.com/belfry-scheduler/belfry/core/internal/series"
@@ -147,7 +147,7 @@ func (x *extraRuns) setParent(of, parent *triggerEntry) {
 // of yields the extra runs whose parent e is, or would be.
 func (x *extraRuns) of(e *triggerEntry) iter.Seq[*triggerEntry] {
 	return func(yield func(*triggerEntry) bool) {
-		for child := range x.byTrigger[e.key] {
+		for child := range x.byTrigger[e.key].all {
 			if child.job == e.job && !yield(child) {
 				return
 			}
@@ -173,17 +173,22 @@ func (x *extraRuns) count(target job.Target) (n int) {
 	return n
 }
 
-// addExtraRun queues a run of j. Its key is its trigger's, with the number of the run that gave rise to it.
+// oneShot is the schedule of every extra run, so that they can share a definition.
+// Their cursors say when they are due.
+var oneShot = trigger.At(time.Unix(1, 0))
+
+// addExtraRun queues a run of j, with the data and the priority of def. Its key is its
+// trigger's, with the number of the run that gave rise to it.
 func (s *Store) addExtraRun(j *jobEntry, extra *ExtraRun, number job.RunID, def trigger.Trigger, due, now series.Instant) *triggerEntry {
-	key := job.Key(fmt.Sprintf("%s#%d", string(extra.Trigger), number))
+	key := extra.Trigger + "#" + job.Key(idKey(number))
 	for s.anyTrigger(key) != nil {
 		key += "'"
 	}
 	if extra.Origin == job.Backfill {
 		def.Priority = new(math.MinInt32)
 	}
-	def.Schedule = trigger.At(due.Time())
-	e := &triggerEntry{key: key, def: &def, job: j, cursor: series.Cursor{Slot: due}}
+	def.Schedule = oneShot
+	e := &triggerEntry{key: key, def: s.interned.trigger(&def), job: j, cursor: series.Cursor{Slot: due}}
 	e.write().ExtraRun = extra
 	s.insertTrigger(e)
 	s.requests.add(extra.ID, 1)

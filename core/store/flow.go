@@ -118,13 +118,6 @@ func (f *flow) setTurn(place int, next Turn, ready func(place int)) {
 	}
 }
 
-func count(is bool) int {
-	if is {
-		return 1
-	}
-	return 0
-}
-
 // decide says whether a step runs, given that its upstreams are final. If it does
 // not, cause is why.
 func (f *flow) decide(place int) (runs bool, cause Cause) {

@@ -21,10 +21,10 @@ type rootTurn struct {
 }
 
 func (t rootTurn) free() int {
-	open := t.flows.open[t.root]
-	room := 1 - len(open)
+	open := t.flows.open[t.root].len()
+	room := 1 - open
 	if j := t.flows.store.index.job(t.root); j != nil && j.def.Concurrent {
-		room = maxOpenFlows - len(open)
+		room = maxOpenFlows - open
 	}
 	if room <= 0 && !t.patient && t.stalled() != nil {
 		return 1
@@ -34,7 +34,7 @@ func (t rootTurn) free() int {
 
 // stalled returns the oldest of the root's flows that only pauses keep open, or nil.
 func (t rootTurn) stalled() (first *flow) {
-	for f := range t.flows.open[t.root] {
+	for f := range t.flows.open[t.root].all {
 		if (first == nil || f.Number < first.Number) && f.isStalled() {
 			first = f
 		}
@@ -55,7 +55,7 @@ func (rootTurn) delay() delay { return delayedByFlow }
 func (t rootTurn) String() string { return t.root.String() }
 
 func (fs *flows) oldestOpen(root job.Key) (first *flow) {
-	for f := range fs.open[root] {
+	for f := range fs.open[root].all {
 		if first == nil || f.Number < first.Number {
 			first = f
 		}
@@ -132,7 +132,7 @@ func (fs *flows) awaitedBy(e *triggerEntry) (f *flow, place int) {
 	if !e.def.IsStep() || e.status != live {
 		return nil, 0
 	}
-	for open := range fs.open[e.extras.Root] {
+	for open := range fs.open[e.extras.Root].all {
 		at, ok := open.placeOf(e.job.key, e.key)
 		if ok && open.turns[at].Stage == undecided && (f == nil || open.Number < f.Number) {
 			f, place = open, at

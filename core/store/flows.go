@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 
@@ -24,7 +25,7 @@ type flows struct {
 	// What [flows.advance] has yet to look at. It waits for the end of an
 	// operation, when the store is whole.
 	ready   []turnRef
-	touched map[*flow]struct{}
+	touched set[*flow]
 }
 
 type turnRef struct {
@@ -33,7 +34,7 @@ type turnRef struct {
 }
 
 func newFlows(s *Store) flows {
-	return flows{store: s, byNumber: map[job.RunID]*flow{}, open: multimap[job.Key, *flow]{}, touched: map[*flow]struct{}{}}
+	return flows{store: s, byNumber: map[job.RunID]*flow{}, open: multimap[job.Key, *flow]{}}
 }
 
 // insert adds a flow in which nothing is decided.
@@ -47,16 +48,17 @@ func (fs *flows) insert(fixed *Flow, g *graph) *flow {
 }
 
 func (fs *flows) setTurn(f *flow, place int, next Turn) {
-	s, old := fs.store, f.turns[place]
+	s, old, wasOpen := fs.store, f.turns[place], f.isOpen()
 	s.requests.add(next.ID, count(next.Stage != final))
 	s.requests.add(old.ID, -count(old.Stage != final))
 	f.setTurn(place, next, func(follower int) { fs.ready = append(fs.ready, turnRef{f, follower}) })
-	if f.isOpen() {
+	switch {
+	case f.isOpen() && !wasOpen:
 		fs.open.add(f.root(), f)
-	} else {
+	case !f.isOpen():
 		fs.open.remove(f.root(), f)
 	}
-	fs.touched[f] = struct{}{}
+	fs.touched.add(f)
 	s.changes.turn(f.Number, place, &next)
 }
 
@@ -78,7 +80,7 @@ func (fs *flows) addEntry(e *triggerEntry) {
 func (fs *flows) removeEntry(e *triggerEntry) {
 	if f := fs.of(e); f != nil {
 		delete(f.entries, e)
-		fs.touched[f] = struct{}{}
+		fs.touched.add(f)
 	}
 }
 
@@ -92,7 +94,7 @@ func (e *triggerEntry) runsAlone() bool { return !e.isTrigger() && e.extras.Extr
 // begin opens a flow, if fire is of a root and calls for one.
 func (fs *flows) begin(fire *dispatch.Fire, e *triggerEntry) {
 	d := &fs.store.dependencies
-	if len(d.steps) == 0 || len(d.steps[fire.Job]) == 0 || !e.startsAfresh() || e.runsAlone() {
+	if len(d.steps) == 0 || d.steps[fire.Job].len() == 0 || !e.startsAfresh() || e.runsAlone() {
 		return
 	}
 	fire.Flow = fire.ID
@@ -155,19 +157,19 @@ func (fs *flows) doomedBy(run *job.Run) (steps []job.Key, more bool) {
 // advance decides the turns whose upstreams are final, wakes what waits for the
 // flows that have moved, and forgets those that are over.
 func (fs *flows) advance(now series.Instant) {
-	if len(fs.touched) == 0 {
+	if fs.touched.len() == 0 {
 		return
 	}
-	for len(fs.ready) > 0 { // deciding a turn may make more ready
-		f, place := fs.ready[0].flow, fs.ready[0].place
-		fs.ready = fs.ready[1:]
+	for i := 0; i < len(fs.ready); i++ { //nolint:intrange // deciding a turn may make more ready
+		f, place := fs.ready[i].flow, fs.ready[i].place
 		if f.turns[place].Stage == undecided && f.blockers[place] == 0 {
 			fs.decide(f, place, now)
 		}
 	}
-	fs.ready = nil
+	clear(fs.ready)
+	fs.ready = fs.ready[:0]
 	s := fs.store
-	for f := range fs.touched {
+	for f := range fs.touched.all {
 		s.Queue.wakeAll(flowProgress{f})
 		s.Queue.release(rootTurn{fs, f.root(), false})
 		s.Queue.release(rootTurn{fs, f.root(), true})
@@ -177,7 +179,7 @@ func (fs *flows) advance(now series.Instant) {
 			s.changes.forgetFlow(f.Number, len(f.turns))
 		}
 	}
-	fs.touched = map[*flow]struct{}{}
+	fs.touched = set[*flow]{}
 }
 
 // decide queues a step's turn, or records why it gets none.
@@ -235,7 +237,8 @@ func (v *View) OpenFlow(number job.RunID) (root job.Key, open bool) {
 
 // OpenFlows returns up to limit of the flows that are open, oldest first.
 func (v *View) OpenFlows(limit int) (open []*Flow) {
-	for f := range take(flatten(maps.Values(v.store.flows.open), maps.Keys), limit) {
+	members := func(flows set[*flow]) iter.Seq[*flow] { return flows.all }
+	for f := range take(flatten(maps.Values(v.store.flows.open), members), limit) {
 		open = append(open, f.Flow)
 	}
 	slices.SortFunc(open, func(a, b *Flow) int { return cmp.Compare(a.Number, b.Number) })

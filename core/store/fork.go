@@ -80,7 +80,7 @@ func (f *Fork) copyFlows(from *Store) {
 		for e := range j.entries() {
 			f.copyEntry(e)
 		}
-		for e := range followers {
+		for e := range followers.all {
 			f.copyEntry(e)
 		}
 	}
@@ -107,7 +107,7 @@ func (f *Fork) copyEntry(e *triggerEntry) {
 	if c := e.read().calendar; c != nil {
 		f.calendars.byName[e.def.Calendar] = c
 	}
-	f.restoreTrigger(e.key, e.def, f.copyJob(e.job), progress)
+	f.restoreTrigger(e.key, e.def, int(e.line), f.copyJob(e.job), progress)
 }
 
 // FastForward moves a fork on to a later time, as if every fire before it had succeeded.
@@ -140,7 +140,7 @@ func (s *Store) assumeSuccess(j *jobEntry, slot series.Instant) {
 	}
 	h := j.ensureHealth()
 	h.SuccessSlot = max(h.SuccessSlot, slot)
-	for step := range s.dependencies.steps[j.key] {
+	for step := range s.dependencies.steps[j.key].all {
 		step.job.ensureHealth().SuccessSlot = h.SuccessSlot
 	}
 }

@@ -47,7 +47,7 @@ func (r *rests) noteStart(e *triggerEntry, fire *dispatch.Fire, now series.Insta
 		return
 	}
 	byHand := fire.Origin == job.Manual || fire.Origin == job.Rerun
-	for t := range r.byJob[e.job] {
+	for t := range r.byJob[e.job].all {
 		if t == e || byHand && !t.owes(now) {
 			r.suspend(t)
 		}
@@ -73,7 +73,7 @@ func (r *rests) noteEnd(j *jobEntry, end, now series.Instant) {
 	if len(r.awaiting) == 0 {
 		return
 	}
-	for e := range r.byJob[j] {
+	for e := range r.byJob[j].all {
 		r.resume(e, end, now)
 	}
 }
@@ -103,21 +103,21 @@ func (r *rests) resume(e *triggerEntry, end, now series.Instant) {
 func (r *rests) isGoing(e *triggerEntry) bool {
 	s, j := r.store, e.job
 	counts := func(trigger job.Key, request job.RunID) bool { return trigger == e.key || request != 0 }
-	if j.running > 0 {
-		for run := j.health.newest; run != nil; run = run.older {
+	if j.isRunning() {
+		for run := j.newest; run != nil; run = run.older {
 			if counts(run.Trigger, run.Request) {
 				return true
 			}
 		}
 	}
 	for _, key := range [...]job.Key{e.key, j.key} {
-		for retry := range s.extraRuns.byTrigger[key] {
+		for retry := range s.extraRuns.byTrigger[key].all {
 			if retry.job == j && retry.canFire() && counts(key, retry.extras.ExtraRun.ID) {
 				return true
 			}
 		}
 	}
-	for f := range s.flows.open[j.key] {
+	for f := range s.flows.open[j.key].all {
 		if (f.Scheduled == e.cursor.Previous || f.ID != 0) && !f.isStalled() {
 			return true
 		}

@@ -27,7 +27,7 @@ func (r *harness) checkRests() {
 
 func (m *machine) checkNoneAwaitsInVain() {
 	for e := range m.rests.awaiting {
-		busy := e.job.running > 0 || len(m.flows.open[e.job.key]) > 0
+		busy := e.job.isRunning() || m.flows.open[e.job.key].len() > 0
 		for other := range e.job.entries() {
 			busy = busy || !other.isTrigger()
 		}

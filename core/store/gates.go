@@ -38,8 +38,8 @@ func (success) free() int { return 0 }
 
 func (r success) describe(*Runs) trigger.Wait {
 	wait := trigger.Wait{Kind: trigger.ForGate, What: r.job.key.String() + " to succeed"}
-	if r.job.running > 0 {
-		wait.What += fmt.Sprintf(" (run %d is going)", r.job.health.newest.ID)
+	if r.job.isRunning() {
+		wait.What += fmt.Sprintf(" (run %d is going)", r.job.newest.ID)
 	}
 	return wait
 }
@@ -142,7 +142,7 @@ func (g *gates) hasSucceeded(j *jobEntry, slot series.Instant) bool {
 // noteSuccess records that j has succeeded for a slot, and wakes who waits for that.
 func (g *gates) noteSuccess(j *jobEntry, slot, now series.Instant) {
 	s := g.store
-	for e := range s.dependencies.gated[j.key] {
+	for e := range s.dependencies.gated[j.key].all {
 		if e.owes(now) && !g.hasSucceeded(j, e.cursor.Slot) && now < cmp.Or(e.gateDeadline(), lastTime) {
 			e.write().GateOpened = now
 			s.changes.progress(e.key)

@@ -26,10 +26,9 @@ type Health struct {
 	Overdue     bool           `json:"overdue,omitzero"`  // and that was announced
 }
 
-// health adds what is not saved.
+// health adds what is not saved. It holds no pointer, so that the collector passes it by.
 type health struct {
 	Health
-	newest  *activeRun // of the job's runs that are going
 	lastEnd series.Instant
 }
 

@@ -43,13 +43,13 @@ func (in *interner) job(def *job.Job) *job.Job {
 	return remember(in.jobs, name, new(bare.Clone()))
 }
 
-// trigger returns an immutable definition like def, with no keys.
+// trigger returns an immutable definition like def, with no keys and no line.
 func (in *interner) trigger(def *trigger.Trigger) *trigger.Trigger {
 	if last := in.triggers[def.Schedule]; last != nil && sameTrigger(last, def) {
 		return last
 	}
 	own := cloneTrigger(*def)
-	own.Key, own.Job = "", ""
+	own.Key, own.Job, own.Source.Line = "", "", 0
 	return remember(in.triggers, def.Schedule, &own)
 }
 
@@ -93,9 +93,9 @@ func sameJob(a, b *job.Job) bool {
 		(len(a.Notify)+len(b.Notify) == 0 || reflect.DeepEqual(a.Notify, b.Notify))
 }
 
-// sameTrigger compares all but the keys.
+// sameTrigger compares all but the keys and the line.
 func sameTrigger(a, b *trigger.Trigger) bool {
-	return a.Source == b.Source && a.Description == b.Description && a.Calendar == b.Calendar &&
+	return a.Source.File == b.Source.File && a.Description == b.Description && a.Calendar == b.Calendar &&
 		a.Roll == b.Roll && a.Workday == b.Workday &&
 		a.Jitter == b.Jitter && a.Misfire == b.Misfire && a.MisfireThreshold == b.MisfireThreshold &&
 		a.Paused == b.Paused && a.EffectivePriority() == b.EffectivePriority() &&

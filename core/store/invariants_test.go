@@ -36,9 +36,10 @@ func (r *harness) checkInvariants() {
 	r.t.Helper()
 	r.Queue.flushDueBy(lastTime)
 	var want []*triggerEntry
-	rows := 0
+	rows, hidden := 0, 0
 	for e := range r.index.entries() {
 		rows++
+		hidden += count(e.section == unlisted)
 		r.checkEntry(e)
 		if e.due != 0 && e.state() == trigger.Waiting {
 			want = append(want, e)
@@ -56,13 +57,16 @@ func (r *harness) checkInvariants() {
 		inError := slices.ContainsFunc(slices.Collect(j.entries()), func(e *triggerEntry) bool { return e.status == failed })
 		needs := inError || j.health != nil && (j.health.Failing || j.health.Overdue)
 		r.check(needs == (r.attention.places[j] != nil), "job %s needs attention: %v", j.key, needs)
-		r.check(j.running == running[j.key], "job %s counts %d runs and has %d", j.key, j.running, running[j.key])
+		for run := j.newest; run != nil; run = run.older {
+			running[j.key]--
+		}
+		r.check(running[j.key] == 0, "job %s has %d runs more than it lists", j.key, running[j.key])
 		r.check((j.entryCount() == 0) == (j.read().placeholder != nil), "job %s has the wrong placeholder", j.key)
 		if j.entryCount() == 0 {
 			rows++
 		}
 	}
-	r.check(rows == r.Queue.tree.Len(), "%d rows make a tree of %d", rows, r.Queue.tree.Len())
+	r.check(rows-hidden == r.Queue.tree.Len(), "%d rows make a tree of %d", rows-hidden, r.Queue.tree.Len())
 	for _, l := range r.Queue.filters {
 		want := slices.DeleteFunc(r.Queue.tree.Items(), func(it item) bool { return !l.matches(it.entry) })
 		r.check(slices.Equal(l.tree.Items(), want), "the index of %q, %q is out of date", l.group, l.text)
@@ -70,19 +74,22 @@ func (r *harness) checkInvariants() {
 	r.checkLines()
 	r.checkRests()
 	for _, g := range r.index.groups {
+		hidden -= g.unlistedCount
 		_, listed := r.index.listed.Get(g)
 		r.check(listed == (g.rows() > 0 || g.pause != nil), "group %s: listed is %v", g.name, listed)
-		r.check(listed || len(g.members) > 0 || g.jobPause != nil, "empty group %s is kept", g.name)
+		r.check(listed || !g.members.isEmpty() || g.jobPause != nil, "empty group %s is kept", g.name)
 	}
+	r.check(hidden == 0, "the groups' count of unlisted entries is out by %d", hidden)
 }
 
 func (r *harness) checkEntry(e *triggerEntry) {
 	r.t.Helper()
 	state := e.state()
 	_, linked := r.Queue.tree.Get(e.item())
-	r.check(linked && r.index.job(e.job.key) == e.job, "trigger %s is astray", e.key)
+	r.check((e.section == unlisted) == (e.home() == unlisted), "trigger %s is in section %d", e.key, e.section)
+	r.check(linked != (e.section == unlisted) && r.index.job(e.job.key) == e.job, "trigger %s is astray", e.key)
 	blocked := state == trigger.Blocked || state == trigger.PausedBlocked
-	r.check(!blocked || e.job.running > 0, "trigger %s is blocked by no run", e.key)
+	r.check(!blocked || e.job.isRunning(), "trigger %s is blocked by no run", e.key)
 	r.check(!e.acquired || state == trigger.Acquired, "trigger %s is acquired and %s", e.key, state)
 	r.check(e.section != standingBy || e.standsBy(), "trigger %s stands by", e.key)
 	r.check(e.section != held || e.home() == held, "trigger %s is held by nothing", e.key)

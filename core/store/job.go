@@ -5,6 +5,7 @@ import (
 
 	"github.com/belfry-scheduler/belfry/core/internal/series"
 	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/trigger"
 )
 
 // A jobEntry is a stored job. Like a [triggerEntry], it is kept small.
@@ -15,17 +16,20 @@ type jobEntry struct {
 	first  *triggerEntry // most jobs have one trigger, and so need no map
 	extras *jobExtras    // nil for most
 	health *health       // nil until there is something to say
+	newest *activeRun    // of its runs that are going; nil if there is none
 
-	running  int32
 	acquired bool // a trigger of it is
+	// room is the memory of its first trigger. One allocation for both is quicker
+	// to make, to collect and to bring into the cache.
+	room triggerEntry
 }
 
 // jobExtras holds what few jobs have.
 type jobExtras struct {
 	JobMarks
-	more        map[*triggerEntry]struct{} // its triggers besides the first
-	errors      int                        // how many of its triggers are in error
-	placeholder *triggerEntry              // its row, while it has no trigger
+	more        set[*triggerEntry] // its triggers besides the first
+	errors      int                // how many of its triggers are in error
+	placeholder *triggerEntry      // its row, while it has no trigger
 }
 
 // JobMarks are what is saved of a job besides its definition and its [Health].
@@ -55,6 +59,13 @@ func (j *jobEntry) write() *jobExtras {
 	return j.extras
 }
 
+// isDefinedAs reports whether j has that definition, on whatever line of its file.
+func (j *jobEntry) isDefinedAs(def *job.Job) bool {
+	moved := bareJob(def)
+	moved.Source.Line = j.def.Source.Line
+	return sameJob(j.def, &moved)
+}
+
 // definition returns a copy of the job as it was given.
 func (j *jobEntry) definition() job.Job {
 	def := j.def.Clone()
@@ -64,18 +75,17 @@ func (j *jobEntry) definition() job.Job {
 
 func (j *jobEntry) indexed() bool { return j.group != nil }
 
+func (j *jobEntry) isRunning() bool { return j.newest != nil }
+
 // blocked reports whether a run of j keeps another from starting.
-func (j *jobEntry) blocked() bool { return j.running > 0 && !j.def.Concurrent }
+func (j *jobEntry) blocked() bool { return j.isRunning() && !j.def.Concurrent }
 
 // taken reports whether j is blocked, or will be once the acquired triggers fire.
-func (j *jobEntry) taken() bool { return (j.running > 0 || j.acquired) && !j.def.Concurrent }
+func (j *jobEntry) taken() bool { return (j.isRunning() || j.acquired) && !j.def.Concurrent }
 
 // entryCount counts j's triggers and extra runs.
 func (j *jobEntry) entryCount() int {
-	if j.first == nil {
-		return len(j.read().more)
-	}
-	return 1 + len(j.read().more)
+	return count(j.first != nil) + j.read().more.len()
 }
 
 // hasTrigger reports whether j has an entry that is not an extra run.
@@ -91,25 +101,27 @@ func (j *jobEntry) hasTrigger() bool {
 // entries yields j's triggers and extra runs. The one that it yields may be detached.
 func (j *jobEntry) entries() iter.Seq[*triggerEntry] {
 	return func(yield func(*triggerEntry) bool) {
-		if j.first != nil && !yield(j.first) {
-			return
-		}
-		for e := range j.read().more {
-			if !yield(e) {
-				return
-			}
+		if j.first == nil || yield(j.first) {
+			j.read().more.all(yield)
 		}
 	}
 }
 
+// newTrigger returns an entry for a trigger of j, which is not in the store yet.
+func (j *jobEntry) newTrigger(key job.Key, def *trigger.Trigger, line int, cursor series.Cursor) *triggerEntry {
+	e := &j.room
+	if e.job != nil {
+		e = new(triggerEntry)
+	}
+	e.key, e.def, e.line, e.job, e.cursor = key, def, int32(line), j, cursor
+	return e
+}
+
 func (j *jobEntry) attach(e *triggerEntry) {
-	switch {
-	case j.first == nil:
+	if j.first == nil {
 		j.first = e
-	case j.read().more == nil:
-		j.write().more = map[*triggerEntry]struct{}{e: {}}
-	default:
-		j.extras.more[e] = struct{}{}
+	} else {
+		j.write().more.add(e)
 	}
 }
 
@@ -117,6 +129,6 @@ func (j *jobEntry) detach(e *triggerEntry) {
 	if j.first == e {
 		j.first = nil
 	} else {
-		delete(j.extras.more, e)
+		j.extras.more.remove(e)
 	}
 }

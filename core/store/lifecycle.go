@@ -105,7 +105,7 @@ func (s *Store) removeIfUnused(j *jobEntry, lostTrigger bool, now series.Instant
 }
 
 func (s *Store) expendable(j *jobEntry) bool {
-	return !j.def.Durable && j.def.Source.File == "" && len(s.dependencies.followers[j.key]) == 0
+	return !j.def.Durable && j.def.Source.File == "" && s.dependencies.followers[j.key].len() == 0
 }
 
 // removeTrigger removes e with the retries and recoveries that it has pending.

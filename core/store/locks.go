@@ -34,11 +34,11 @@ func (l lock) free() int {
 	if def := l.all.defined[l.name]; def != nil {
 		slots = def.Slots
 	}
-	return slots - len(l.all.holders[l.name])
+	return slots - l.all.holders[l.name].len()
 }
 
 func (l lock) describe(*Runs) trigger.Wait {
-	wait := heldBy(trigger.ForLock, l.name, maps.Keys(l.all.holders[l.name]))
+	wait := heldBy(trigger.ForLock, l.name, l.all.holders[l.name].all)
 	if line := l.all.queue.lineOf(l); line != nil && len(wait.Holders) == 0 {
 		first, _ := line.waiters.Min()
 		wait.What += ", which is kept for " + first.entry.job.key.String()
@@ -116,7 +116,7 @@ func (v *View) Locks() (locks []LockStatus) {
 		names[name] = true
 	}
 	for _, name := range slices.Sorted(maps.Keys(names)) {
-		r, held := lock{&s.locks, name}, len(s.locks.holders[name])
+		r, held := lock{&s.locks, name}, s.locks.holders[name].len()
 		status := LockStatus{Name: name, Slots: r.free() + held, Held: held, Holders: v.describe(r).Holders}
 		if l := s.Queue.lineOf(r); l != nil {
 			status.Waiters = l.waiters.Len()

@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"fmt"
-	"maps"
 
 	"github.com/belfry-scheduler/belfry/core/event"
 	"github.com/belfry-scheduler/belfry/core/internal/series"
@@ -26,7 +25,7 @@ func (s *Store) RunNow(key job.Key, data job.Data, alone bool, now series.Instan
 		Request: Request{job.Manual, id}, Trigger: j.key, Scheduled: now, Attempts: Attempts{Attempt: 1}, Run: id,
 		Detached: true, Alone: alone,
 	}
-	s.addExtraRun(j, extra, id, trigger.Trigger{Data: maps.Clone(data)}, now, now)
+	s.addExtraRun(j, extra, id, trigger.Trigger{Data: data}, now, now)
 	s.Audit.Record(Ran, RunSubject(j.key, id), now)
 	return id, nil
 }

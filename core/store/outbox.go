@@ -81,7 +81,7 @@ func (o *Outbox) pingResult(run *job.Run, j *jobEntry, e *triggerEntry, last boo
 func (o *Outbox) pingRun(kind event.Kind, run job.Run, j *jobEntry, e *triggerEntry) {
 	s := o.store
 	inOwnFlow := s.flows.byNumber[run.Flow] != nil && s.flows.byNumber[run.Flow].root() == j.key
-	withoutSteps := e != nil && e.runsAlone() && len(s.dependencies.steps[j.key]) > 0
+	withoutSteps := e != nil && e.runsAlone() && s.dependencies.steps[j.key].len() > 0
 	if !inOwnFlow && !withoutSteps {
 		o.ping(j, event.Event{Kind: kind, Time: cmp.Or(run.Finished, run.Started), Job: j.key, Run: &run})
 	}

@@ -61,7 +61,7 @@ func (w *overdueWatch) checkJobs(now series.Instant) {
 	}
 	for run := range w.store.Runs.active() {
 		j := run.job
-		if !j.health.Overdue && j.def.Overdue == 0 && j.blocked() && run.blocksTwoFires(now) {
+		if !j.ensureHealth().Overdue && j.def.Overdue == 0 && j.blocked() && run.blocksTwoFires(now) {
 			w.announce(j, j.overdueReason(now), "", now)
 		}
 	}
@@ -87,7 +87,7 @@ func (j *jobEntry) overdueReason(now series.Instant) string {
 	case j.def.Overdue > 0 && now.Sub(h.Since) > j.def.Overdue:
 		return "no success for " + timetext.Brief(now.Sub(h.Since))
 	case j.def.Overdue == 0 && j.blocked():
-		return fmt.Sprintf("run %d has blocked two fires or more", h.newest.ID)
+		return fmt.Sprintf("run %d has blocked two fires or more", j.newest.ID)
 	}
 	return ""
 }

@@ -76,7 +76,7 @@ func (p *plan) planReplacement(change *Change) (err error) {
 		return err
 	}
 	p.removedTriggers.add(p.replaced)
-	return p.files.mayChange("trigger", p.replaced.key, p.replaced.def.Source)
+	return p.files.mayChange("trigger", p.replaced.key, p.replaced.source())
 }
 
 // keyed returns the change's i-th trigger, with the keys that it leaves out.
@@ -125,7 +125,7 @@ func (p *plan) planRemovals(change *Change) error {
 		if err != nil {
 			return err
 		}
-		if err := p.files.mayChange("trigger", e.key, e.def.Source); err != nil {
+		if err := p.files.mayChange("trigger", e.key, e.source()); err != nil {
 			return err
 		}
 		p.removedTriggers.add(e)
@@ -139,7 +139,7 @@ func (p *plan) planRemovals(change *Change) error {
 			return err
 		}
 		for e := range j.entries() {
-			if err := p.files.mayChange("trigger", e.key, e.def.Source); err != nil {
+			if err := p.files.mayChange("trigger", e.key, e.source()); err != nil {
 				return err
 			}
 		}

@@ -13,9 +13,9 @@ import (
 
 // A link is a trigger that follows other jobs, as it will be after a change.
 type link struct {
-	key   job.Key
-	def   *trigger.Trigger // with full keys in After
-	given bool             // by the change
+	key    job.Key
+	def    *trigger.Trigger // with full keys in After
+	source job.Source
 }
 
 // A dependencyPlan checks what a change does to the jobs that follow one another,
@@ -89,8 +89,8 @@ func (p *plan) givenLinks(change *Change, steps []triggerStep) (given map[job.Ke
 		if given == nil {
 			given = map[job.Key][]link{}
 		}
-		step.after = def.After
-		given[step.job] = append(given[step.job], link{step.key, def, true})
+		step.resolved = def
+		given[step.job] = append(given[step.job], link{step.key, def, def.Source})
 		touched = append(touched, step.job)
 	}
 	for _, entries := range [...]*smallSet[*triggerEntry]{&p.removedTriggers, &p.withdrawnTriggers} {
@@ -118,7 +118,7 @@ func (d *dependencyPlan) downstreamOf(jobs []job.Key) (all []job.Key) {
 		add(key)
 	}
 	for i := 0; i < len(all); i++ { //nolint:intrange // it grows on the way
-		for e := range d.store.dependencies.followers[all[i]] {
+		for e := range d.store.dependencies.followers[all[i]].all {
 			add(e.job.key)
 		}
 	}
@@ -130,7 +130,7 @@ func (d *dependencyPlan) links(key job.Key) []link {
 	if j := d.store.index.job(key); j != nil {
 		for e := range j.entries() {
 			if len(e.def.After) > 0 && d.keeps(e) {
-				links = append(links, link{key: e.key, def: e.def})
+				links = append(links, link{e.key, e.def, e.source()})
 			}
 		}
 	}
@@ -147,17 +147,17 @@ func (d *dependencyPlan) visit(key job.Key) error {
 	for _, l := range d.links(key) {
 		for upstream := range upstreams(l.def) {
 			if !d.hasJob(upstream) {
-				return at(l.def.Source, fmt.Errorf("job %s %w: %s runs after it", upstream, ErrInUse, l.key))
+				return at(l.source, fmt.Errorf("job %s %w: %s runs after it", upstream, ErrInUse, l.key))
 			}
 			if d.affected[upstream] == onPath {
-				return at(l.def.Source, d.cycleThrough(upstream))
+				return at(l.source, d.cycleThrough(upstream))
 			}
 			if err := d.visit(upstream); err != nil {
 				return err
 			}
 		}
 		if err := d.findRoot(key, l); err != nil {
-			return at(l.def.Source, fmt.Errorf("%w trigger %s: %w", job.ErrInvalid, l.key, err))
+			return at(l.source, fmt.Errorf("%w trigger %s: %w", job.ErrInvalid, l.key, err))
 		}
 	}
 	d.affected[key] = visited
@@ -231,9 +231,9 @@ func (d *dependencyPlan) checkSizes(affected []job.Key) error {
 	for _, key := range affected {
 		for i, root := range d.jobRoots[key] {
 			growth[root]++
-			if len(d.store.dependencies.steps[root])+growth[root] > trigger.MaxSteps {
+			if d.store.dependencies.steps[root].len()+growth[root] > trigger.MaxSteps {
 				err := fmt.Errorf("%w flow of %s: it has more than %d steps", job.ErrInvalid, root, trigger.MaxSteps)
-				return at(d.links(key)[i].def.Source, err)
+				return at(d.links(key)[i].source, err)
 			}
 		}
 	}
@@ -271,7 +271,7 @@ func (n *jobNames) find(name string, follower job.Key) (job.Key, error) {
 	case n.plan.hasJob(key) && (key != follower || !bare):
 		return key, nil
 	}
-	others := slices.DeleteFunc(slices.SortedFunc(maps.Keys(n.all()[name]), job.Key.Compare), func(other job.Key) bool { return other == follower })
+	others := slices.DeleteFunc(slices.SortedFunc(n.all()[name].all, job.Key.Compare), func(other job.Key) bool { return other == follower })
 	switch {
 	case len(others) == 1:
 		return others[0], nil

@@ -120,7 +120,7 @@ func (p *plan) checkCalendarsInUse() error {
 		if c != nil {
 			continue
 		}
-		for e := range p.store.calendars.users[name] {
+		for e := range p.store.calendars.users[name].all {
 			if !p.takesAway(e) && !p.triggers.has(e.key) {
 				return fmt.Errorf("calendar %q %w by trigger %s", name, ErrInUse, e.key)
 			}

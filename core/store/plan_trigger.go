@@ -12,14 +12,22 @@ import (
 // A triggerStep is how to store one of a change's triggers.
 type triggerStep struct {
 	key, job job.Key
-	old      *triggerEntry // the entry that has its key and is not removed first
-	inPlace  bool          // old goes on, with the new definition
-	inherit  bool          // the new entry takes over old's marks
-	after    []string      // its After, as full keys
+	old      *triggerEntry    // the entry that has its key and is not removed first
+	inPlace  bool             // old goes on, with the new definition
+	inherit  bool             // the new entry takes over old's marks
+	resolved *trigger.Trigger // if it follows other jobs, a copy with their full keys
 
 	// For a new entry to start with.
 	cursor series.Cursor
 	pause  *Pause
+}
+
+// definition returns what to store for the given trigger.
+func (step *triggerStep) definition(given *trigger.Trigger) *trigger.Trigger {
+	if step.resolved != nil {
+		return step.resolved
+	}
+	return given
 }
 
 func (p *plan) planTrigger(def *trigger.Trigger, existing Existing) (step triggerStep, err error) {
@@ -70,7 +78,7 @@ func (p *plan) planSuccession(old *triggerEntry, def *trigger.Trigger, existing 
 		p.concealed.add(old.job)
 		return def.Source.File != "", nil
 	}
-	return existing != Replace, p.files.mayReplace("trigger", old.key, old.def.Source, def.Source, existing)
+	return existing != Replace, p.files.mayReplace("trigger", old.key, old.source(), def.Source, existing)
 }
 
 // firstCursor returns where a new trigger begins. old had its key, and may be nil.

@@ -51,15 +51,21 @@ func (q *Queue) update(e *triggerEntry, change func()) {
 	q.remove(e)
 	change()
 	e.due = e.nextDue()
+	if e.due == 0 && e.home() == unlisted {
+		q.link(e, unlisted)
+		return
+	}
 	q.pending.add(e)
 	if e.due != 0 {
 		q.batch.noticeInsert(item{at: e.due, entry: e})
 	}
 }
 
-// refile moves e if a pause has begun or ended for it.
+// refile moves e if a pause has begun or ended for it, or its parent has changed.
 func (q *Queue) refile(e *triggerEntry) {
-	if e.section != pendingInsert && (e.section == held) != (e.home() == held) {
+	home := e.home()
+	inPlace := e.section == home || e.section == pendingInsert || e.section == unlinked || e.section == waiting && home == scheduled
+	if !inPlace {
 		q.reinsert(e)
 	}
 }
@@ -77,6 +83,10 @@ func (q *Queue) move(e *triggerEntry, to section) {
 
 func (q *Queue) link(e *triggerEntry, to section) {
 	e.section = to
+	if to == unlisted {
+		e.group.unlistedCount++
+		return
+	}
 	it := e.item()
 	q.tree.SetHint(it, &q.hint)
 	q.filters.insert(it)
@@ -86,7 +96,8 @@ func (q *Queue) link(e *triggerEntry, to section) {
 }
 
 func (q *Queue) unlink(e *triggerEntry) {
-	if e.section == pendingInsert {
+	e.group.unlistedCount -= count(e.section == unlisted)
+	if e.section <= pendingInsert {
 		e.section = unlinked
 		return
 	}

@@ -16,6 +16,7 @@ type section uint8
 
 const (
 	unlinked      section = iota
+	unlisted              // in no tree, as another row stands for it
 	pendingInsert         // not in the tree yet
 	scheduled             // fires when it is due
 	waiting               // for something that will wake it
@@ -32,6 +33,8 @@ func (e *triggerEntry) home() section {
 		return byHand
 	case e.status == failed:
 		return held
+	case e.due == 0 && e.read().parent != nil && e.extras.parent.def.IsStep():
+		return unlisted // it is running, which the step's own row says
 	case !e.canFire() && !e.standsBy():
 		return ended
 	case e.paused():

@@ -1,6 +1,10 @@
 package store
 
-import "github.com/belfry-scheduler/belfry/core/internal/series"
+import (
+	"cmp"
+
+	"github.com/belfry-scheduler/belfry/core/internal/series"
+)
 
 // pendingInserts holds the entries that have changed, mostly by firing, and are
 // not back in the queue's tree yet. Inserting them only after the runs that are
@@ -11,8 +15,9 @@ type pendingInserts struct {
 }
 
 func (p *pendingInserts) add(e *triggerEntry) {
-	if len(p.entries) == 0 || e.due < p.earliest {
-		p.earliest = e.due
+	due := cmp.Or(e.due, lastTime)
+	if len(p.entries) == 0 || due < p.earliest {
+		p.earliest = due
 	}
 	e.section = pendingInsert
 	p.entries = append(p.entries, e)

@@ -22,10 +22,10 @@ func (t jobTurn) free() int {
 }
 
 func (t jobTurn) describe(*Runs) trigger.Wait {
-	if t.job.running == 0 {
+	if !t.job.isRunning() {
 		return trigger.Wait{Kind: trigger.ForRun, What: "another fire of its job"}
 	}
-	return trigger.Wait{Kind: trigger.ForRun, What: fmt.Sprintf("run %d to end", t.job.health.newest.ID)}
+	return trigger.Wait{Kind: trigger.ForRun, What: fmt.Sprintf("run %d to end", t.job.newest.ID)}
 }
 
 func (jobTurn) delay() delay { return delayedByRun }

@@ -99,14 +99,12 @@ func (r *Runs) begin(fire *dispatch.Fire, j *jobEntry, e *triggerEntry) *activeR
 		run.SecretVariables = r.secrets.names
 	}
 
-	h := j.ensureHealth()
-	run.job, run.entry, run.older = j, e, h.newest
+	run.job, run.entry, run.older = j, e, j.newest
 	run.started, run.orphaned = false, !j.indexed()
-	if h.newest != nil {
-		h.newest.newer = run
+	if j.newest != nil {
+		j.newest.newer = run
 	}
-	h.newest = run
-	j.running++
+	j.newest = run
 	if e != nil {
 		e.running++
 	}
@@ -119,20 +117,19 @@ func (r *Runs) end(run *activeRun, now series.Instant) {
 	if run.newer != nil {
 		run.newer.older = run.older
 	} else {
-		j.health.newest = run.older
+		j.newest = run.older
 	}
 	if run.older != nil {
 		run.older.newer = run.newer
 	}
-	j.running--
-	j.health.lastEnd = now
+	j.ensureHealth().lastEnd = now
 	if run.entry != nil {
 		run.entry.running--
 	}
 	run.job, run.entry, run.older, run.newer = nil, nil, nil, nil
 	r.unused = append(r.unused, run)
 
-	if !j.indexed() && j.running == 0 {
+	if !j.indexed() && !j.isRunning() {
 		delete(r.removedJobs, j.key)
 	}
 	r.requests.add(run.Request, -1)
@@ -146,11 +143,11 @@ func (r *Runs) end(run *activeRun, now series.Instant) {
 
 // orphan takes note that j is removed.
 func (r *Runs) orphan(j *jobEntry) {
-	if j.running == 0 {
+	if !j.isRunning() {
 		return
 	}
 	r.removedJobs[j.key] = j
-	for run := j.health.newest; run != nil; run = run.older {
+	for run := j.newest; run != nil; run = run.older {
 		run.orphaned = true
 	}
 }
@@ -163,7 +160,7 @@ func (r *Runs) newJob(key job.Key) *jobEntry {
 		return &jobEntry{key: key}
 	}
 	delete(r.removedJobs, key)
-	j.extras, j.health.Health = nil, Health{}
+	j.extras, j.health = nil, nil
 	return j
 }
 

@@ -118,7 +118,7 @@ func Restore(state *State, events *event.Bus, now series.Instant) (*Store, error
 		if j == nil || p == nil || !state.completes(def, p) {
 			return nil, fmt.Errorf("trigger %s lacks its job, its schedule, its calendar or its progress", key)
 		}
-		s.followZone(s.restoreTrigger(key, s.interned.trigger(def), j, p), now)
+		s.followZone(s.restoreTrigger(key, s.interned.trigger(def), def.Source.Line, j, p), now)
 	}
 	for j := range s.index.jobs() {
 		s.updatePlaceholder(j)
@@ -175,8 +175,8 @@ func (s *Store) restoreJob(key job.Key, def *job.Job, p *JobProgress, now series
 	return j
 }
 
-func (s *Store) restoreTrigger(key job.Key, def *trigger.Trigger, j *jobEntry, p *Progress) *triggerEntry {
-	e := &triggerEntry{key: key, def: def, job: j, cursor: p.Cursor}
+func (s *Store) restoreTrigger(key job.Key, def *trigger.Trigger, line int, j *jobEntry, p *Progress) *triggerEntry {
+	e := j.newTrigger(key, def, line, p.Cursor)
 	if !reflect.ValueOf(&p.Marks).Elem().IsZero() {
 		e.write().Marks = p.Marks
 		e.extras.ExtraRun = clone(p.ExtraRun)

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"cmp"
+
 	"github.com/belfry-scheduler/belfry/core/internal/series"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/trigger"
@@ -10,13 +12,14 @@ import (
 // it is kept small. Change what orders the queue only through [Queue.update].
 type triggerEntry struct {
 	key    job.Key
-	def    *trigger.Trigger // immutable and maybe shared: its keys are empty
+	def    *trigger.Trigger // immutable and maybe shared: it lacks its keys and its line
 	group  *group
 	job    *jobEntry
 	cursor series.Cursor
 	due    series.Instant // the cursor's slot plus jitter; 0 if there is none
 	extras *triggerExtras // nil for most
 
+	line     int32 // in its file
 	running  int32
 	status   status
 	section  section
@@ -101,8 +104,18 @@ func (e *triggerEntry) state() trigger.State {
 // definition returns a copy of the trigger as it was given.
 func (e *triggerEntry) definition() trigger.Trigger {
 	def := cloneTrigger(*e.def)
-	def.Key, def.Job = e.key, e.job.key
+	def.Key, def.Job, def.Source = e.key, e.job.key, e.source()
+	if !e.isTrigger() {
+		def.Schedule = trigger.At(cmp.Or(e.due, e.extras.ExtraRun.Scheduled).Time())
+	}
 	return def
+}
+
+// isDefinedAs reports whether e has that definition, on whatever line of its file.
+func (e *triggerEntry) isDefinedAs(def *trigger.Trigger) bool { return sameTrigger(e.def, def) }
+
+func (e *triggerEntry) source() job.Source {
+	return job.Source{File: e.def.Source.File, Line: int(e.line)}
 }
 
 // canFire reports whether e has a fire ahead of it, paused or not.
@@ -120,8 +133,8 @@ func (e *triggerEntry) standsBy() bool {
 
 // nextDue returns when the cursor's slot is due, or 0 if there is none.
 func (e *triggerEntry) nextDue() series.Instant {
-	if e.cursor.Slot == 0 {
-		return 0
+	if e.def.Jitter == 0 {
+		return e.cursor.Slot
 	}
 	return e.series().Due(e.cursor)
 }

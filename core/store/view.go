@@ -174,7 +174,7 @@ func (v *View) entry(key job.Key) *triggerEntry {
 func (v *View) Groups(offset, limit int, visit func(name string, rows int, pause *Pause)) (first, total int) {
 	groups, first := window(v.store.index.listed, offset, limit)
 	for _, g := range groups {
-		visit(g.name, g.rows(), g.pause)
+		visit(g.name, g.rows()-g.unlistedCount, g.pause)
 	}
 	return first, v.store.index.listed.Len()
 }

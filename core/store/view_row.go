@@ -19,21 +19,29 @@ type Row struct {
 // Keys returns the row's key and its job's. A placeholder has its job's key.
 func (r Row) Keys() (row, owner job.Key) { return r.entry.key, r.entry.job.key }
 
-// Definitions returns the trigger, which is nil for a placeholder, and the job.
-// Both are shared, and lack their keys.
-func (r Row) Definitions() (*trigger.Trigger, *job.Job) {
+// Trigger returns the row's definition, or nil for a placeholder. It is shared,
+// and lacks its keys and its line.
+func (r Row) Trigger() *trigger.Trigger {
 	if r.entry.status == placeholder {
-		return nil, r.entry.job.def
+		return nil
 	}
-	return r.entry.def, r.entry.job.def
+	return r.entry.def
 }
 
-// CopyDefinitions is Definitions for a caller that keeps them.
-func (r Row) CopyDefinitions() (*trigger.Trigger, job.Job) {
+// Definitions returns whole copies of the trigger, which is nil for a placeholder, and of the job.
+func (r Row) Definitions() (*trigger.Trigger, job.Job) {
 	if r.entry.status == placeholder {
 		return nil, r.entry.job.definition()
 	}
 	return new(r.entry.definition()), r.entry.job.definition()
+}
+
+// Source returns where the row's trigger is defined or, for a placeholder, its job.
+func (r Row) Source() job.Source {
+	if r.entry.status == placeholder {
+		return r.entry.job.def.Source
+	}
+	return r.entry.source()
 }
 
 // Marks returns the row's marks, which must not be changed.
@@ -50,7 +58,7 @@ func (r Row) State() (trigger.State, job.RunID) {
 	if !e.job.blocked() && state != trigger.Executing && e.running == 0 {
 		return state, 0
 	}
-	run := e.job.health.newest
+	run := e.job.newest
 	for e.running > 0 && run.entry != e {
 		run = run.older
 	}
@@ -63,13 +71,13 @@ func (r Row) State() (trigger.State, job.RunID) {
 func (e *triggerEntry) shownState() trigger.State {
 	state := e.state()
 	switch {
-	case e.status == placeholder && e.job.running > 0:
+	case e.status == placeholder && e.job.isRunning():
 		return trigger.Executing
 	case e.status == placeholder:
 		return trigger.Waiting
 	case state == trigger.Error || state == trigger.Paused || state == trigger.PausedBlocked:
 		return state
-	case e.running > 0, e.def.IsStep() && e.job.running > 0:
+	case e.running > 0, e.def.IsStep() && e.job.isRunning():
 		return trigger.Executing
 	case e.status == live && e.due == 0 && !e.atBoot() && !e.standsBy():
 		return trigger.Complete
