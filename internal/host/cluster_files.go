@@ -53,7 +53,7 @@ func (c *clusterFiles) Apply(ctx context.Context, change core.Change) error {
 	if err := json.Unmarshal([]byte(change.Notes[filesNote]), &records); err != nil {
 		return err
 	}
-	contents := byFile(change.Definitions, change.Files)
+	contents := splitByFile(change.Definitions, change.Files)
 	for i := range c.own {
 		f := &c.own[i]
 		if contents[f.Path] == nil {

@@ -45,7 +45,7 @@ func (c *copier) intoCluster(set *records.Set) error {
 	for i, r := range remembered {
 		paths[i] = r.Path
 	}
-	contents := byFile(set.InFiles(), paths)
+	contents := splitByFile(set.InFiles(), paths)
 	for _, r := range remembered {
 		note, _ := json.Marshal(r) // it was read from JSON
 		local := jobfile.FormatOf(r.Path) == jobfile.Crontab

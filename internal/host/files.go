@@ -67,13 +67,13 @@ type fileSet struct {
 	resuming  bool // in a restart, whose known files are read once firing has begun
 	leftOut   []string
 
-	mu          sync.Mutex
-	target      Target
-	files       []*file
-	folders     []*jobFolder
-	prereadings []reading // what preread found, for the first load to use
-	writes      *writeLog // nil unless the files are being watched
-	workers     int       // the size last asked for, which an operator may have changed since
+	mu      sync.Mutex
+	target  Target
+	files   []*file
+	folders []*jobFolder
+	ahead   *readAhead // nil after the first load
+	writes  *writeLog  // nil unless the files are being watched
+	workers int        // the size last asked for, which an operator may have changed since
 }
 
 func newFileSet(config Config) *fileSet {
@@ -83,19 +83,23 @@ func newFileSet(config Config) *fileSet {
 	}
 }
 
+// readAhead starts to read the given files, unless they have been read or are to wait.
+func (s *fileSet) readAhead() {
+	if s.ahead == nil && !s.resuming {
+		s.ahead = startReading(s.given, s.inCluster)
+	}
+}
+
 // open loads the files into target, and stops the jobs of remembered files that
 // are no longer among them.
 func (s *fileSet) open(ctx context.Context, target Target) error {
 	s.target = target
+	defer func() { s.ahead = nil }()
 	remembered, err := rememberedFiles(target)
 	if err != nil {
 		return err
 	}
-	var dropped []string
-	if s.prereadings == nil || len(remembered) > 0 {
-		s.prereadings = nil
-		dropped = s.arrange(remembered)
-	}
+	dropped := s.arrange(remembered)
 	ready, err := s.awaitStill(ctx)
 	if err != nil {
 		return err

@@ -143,7 +143,7 @@ func (s *fileSet) listFolders(now time.Time) {
 	for _, f := range s.files {
 		f.gone = f.folder != nil && !listed[f.Path]
 	}
-	s.forget(func(f *file) bool { return f.gone && !f.known })
+	s.forgetGone()
 }
 
 func (s *fileSet) newMember(d *jobFolder, path string, now time.Time) *file {
@@ -154,10 +154,10 @@ func (s *fileSet) newMember(d *jobFolder, path string, now time.Time) *file {
 	return f
 }
 
-// forget takes files out of the set, with their notices.
-func (s *fileSet) forget(which func(*file) bool) {
+// forgetGone takes out of the set, with their notices, the files that have gone and define nothing.
+func (s *fileSet) forgetGone() {
 	s.files = slices.DeleteFunc(s.files, func(f *file) bool {
-		if !which(f) {
+		if !f.gone || f.known {
 			return false
 		}
 		s.clearFailure(f)

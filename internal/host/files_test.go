@@ -202,3 +202,32 @@ func TestCrontabEntryEditedWhileStoppedKeepsItsPause(t *testing.T) {
 		t.Errorf("it is %s, at line %d", row.State, row.Source.Line)
 	}
 }
+
+func TestCrontabThatMovesKeepsItsKeys(t *testing.T) {
+	b := newBench(t)
+	b.check(os.Mkdir(b.path("new"), 0o700))
+	for _, name := range []string{"crontab", "new/crontab"} {
+		b.save(name, "0 3 * * * backup\n")
+		b.start(name)
+		b.wantJobs("crontab/backup")
+	}
+}
+
+func TestWhatIsReadAheadIsUsedOnlyIfNothingElseCanHaveChangedIt(t *testing.T) {
+	b := newBench(t)
+	b.save("same.toml", jobs("same"))
+	b.save("edited.toml", jobs("before"))
+	b.save("borrows.toml", jobs("borrows")+"calendar = 'elsewhere'\n")
+	specs := b.config("same.toml", "edited.toml", "borrows.toml").Files
+	earlier := startReading(specs, false).await()
+	b.save("edited.toml", jobs("after"))
+
+	reader := fileReader{earlier: earlier}
+	for i, r := range reader.readAll(specs) {
+		b.check(r.err)
+		reused := r.content == earlier[specs[i].Path].content
+		if got := r.content.Jobs[0].Key; reused != (got == "same") || got == "before" {
+			t.Errorf("%s defines %s; read ahead: %v", specs[i].Path, got, reused)
+		}
+	}
+}

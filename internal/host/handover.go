@@ -68,7 +68,7 @@ func Try(ctx context.Context, config Config, trial Trial) error {
 			config.Files = append(config.Files, spec)
 		}
 	}
-	if err := newFileSet(config).preread(); err != nil {
+	if err := newFileSet(config).check(); err != nil {
 		return err
 	}
 	if config.State.IsCluster() {

@@ -96,6 +96,7 @@ func (h *Host) open(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	h.files.readAhead()
 	// Only now, as the holder before may have had the port.
 	h.metrics, err = openMetrics(config)
 	if err != nil {
@@ -152,7 +153,7 @@ func (h *Host) holdFolder(ctx context.Context, f folder) error {
 		return err
 	}
 	if !exists {
-		if err := h.files.preread(); err != nil {
+		if err := h.files.check(); err != nil {
 			return err
 		}
 	}

@@ -3,7 +3,6 @@ package host
 import (
 	"context"
 	"errors"
-	"maps"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -42,9 +41,8 @@ type failure struct {
 
 // A loadAttempt is one try at bringing some files of a set up to date.
 type loadAttempt struct {
-	set       *fileSet
-	stored    map[string]*core.Definitions // what each file of the set defines at present
-	rehearsal bool                         // there is no state yet, so nothing is stored
+	set    *fileSet
+	stored *storedDefinitions // nil if there is no state yet: the files are then only checked
 
 	// These go with the first change that succeeds.
 	required []update
@@ -58,22 +56,26 @@ type loadAttempt struct {
 // stays as it was while the rest go ahead. But if it is a required one, nothing
 // changes and load fails.
 func (s *fileSet) load(ctx context.Context, due []*file, dropped []string) error {
-	all, err := s.target.Export(ctx)
-	if err != nil {
+	stored := newStoredDefinitions(ctx, s.target, s.paths())
+	ending := slices.Clone(dropped)
+	for _, f := range due {
+		if f.gone {
+			ending = append(ending, f.Path)
+		}
+	}
+	var ended map[string]*core.Definitions
+	if len(ending) > 0 {
+		ended = splitByFile(stored.all(), ending)
+	}
+	a := loadAttempt{set: s, stored: stored, dropped: dropped}
+	if err := a.run(ctx, due, s.readWhenClosed(due, stored)); err != nil {
 		return err
 	}
-	before := byFile(all, s.paths())
-	a := loadAttempt{set: s, stored: maps.Clone(before), dropped: dropped}
-	err = a.run(ctx, due, s.readWhenClosed(due, before))
-	if err != nil {
-		return err
-	}
-	if len(all.Jobs)+a.jobsApplied() >= largeLoad {
+	a.report(ended, dropped)
+	s.forgetGone()
+	if stored.copied+a.jobsApplied() >= largeLoad {
 		time.AfterFunc(time.Second, debug.FreeOSMemory)
 	}
-	a.report(before)
-	a.reportLeftOut(byFile(all, dropped))
-	s.forget(func(f *file) bool { return f.gone && !f.known })
 	return nil
 }
 
@@ -84,16 +86,16 @@ func (a *loadAttempt) jobsApplied() (n int) {
 	return n
 }
 
-// preread reads the files for a state that does not exist yet, so that a bad one
+// check reads the files for a state that does not exist yet, so that a bad one
 // leaves nothing behind.
-func (s *fileSet) preread() error {
+func (s *fileSet) check() error {
 	s.arrange(nil)
 	if !slices.ContainsFunc(s.files, (*file).isRequired) {
 		return nil
 	}
 	readings := s.readWhenClosed(s.files, nil)
-	s.prereadings = readings
-	a := loadAttempt{set: s, stored: byFile(core.Definitions{}, s.paths()), rehearsal: true}
+	s.ahead = keptReadings(readings)
+	a := loadAttempt{set: s}
 	return a.run(context.Background(), s.files, readings)
 }
 
@@ -105,19 +107,19 @@ func (a *loadAttempt) run(ctx context.Context, files []*file, readings []reading
 		r := readings[i]
 		err := r.err
 		if err == nil && f.known && !f.gone {
-			err = f.checkWhole(r, a.stored[f.Path])
+			err = f.checkWhole(r, a.stored)
 		}
 		switch {
 		case f.isRequired() && err != nil:
 			errs = append(errs, err)
 		case f.isRequired():
-			a.required = append(a.required, update{f, r.content, jobfile.OutlineOf(f.Path, r.data)})
+			a.required = append(a.required, update{f, r.content, r.outline})
 		case f.watched.changedSinceMark():
 			// It was written to while it was read. It is read again once it is still.
 		case err != nil:
 			a.failures = append(a.failures, failure{f, err})
 		default:
-			optional = append(optional, update{f, r.content, jobfile.OutlineOf(f.Path, r.data)})
+			optional = append(optional, update{f, r.content, r.outline})
 		}
 	}
 	if len(errs) > 0 {
@@ -127,11 +129,7 @@ func (a *loadAttempt) run(ctx context.Context, files []*file, readings []reading
 }
 
 // readWhenClosed returns a reading for each file. It waits a while for a required one that is being written.
-func (s *fileSet) readWhenClosed(files []*file, stored map[string]*core.Definitions) []reading {
-	if prereadings := s.prereadings; prereadings != nil {
-		s.prereadings = nil
-		return prereadings
-	}
+func (s *fileSet) readWhenClosed(files []*file, stored *storedDefinitions) []reading {
 	deadline := time.Now().Add(startTimeout)
 	for {
 		readings := s.read(files, stored)
@@ -147,7 +145,8 @@ func (s *fileSet) readWhenClosed(files []*file, stored map[string]*core.Definiti
 }
 
 // read returns a reading for each file, and notes which version of it that was.
-func (s *fileSet) read(files []*file, stored map[string]*core.Definitions) []reading {
+func (s *fileSet) read(files []*file, stored *storedDefinitions) []reading {
+	reader := fileReader{stored: stored, earlier: s.ahead.await()}
 	readings := make([]reading, len(files))
 	var specs []FileSpec
 	var places []int
@@ -168,8 +167,9 @@ func (s *fileSet) read(files []*file, stored map[string]*core.Definitions) []rea
 			places = append(places, i)
 		}
 	}
-	for i, r := range readAll(specs, stored) {
-		if err := s.checkClosed(files[places[i]], r); err != nil {
+	writers := newWriterSearch(s.writes)
+	for i, r := range withOutlines(reader.readAll(specs)) {
+		if err := files[places[i]].checkClosed(r, writers); err != nil {
 			r = reading{err: err, inUse: true}
 		}
 		readings[places[i]] = r

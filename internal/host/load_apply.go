@@ -73,7 +73,7 @@ func partition(updates []update, test func(update) bool) (no, yes []update) {
 // removesNames reports whether an update ends a job or a calendar, which other files may need.
 func (a *loadAttempt) removesNames(u update) bool {
 	gone := map[string]bool{}
-	for _, name := range namesIn(a.stored[u.file.Path]) {
+	for _, name := range namesIn(a.stored.of(u.file.Path)) {
 		gone[name] = true
 	}
 	for _, name := range namesIn(&u.content.Definitions) {
@@ -124,7 +124,7 @@ func (a *loadAttempt) apply(ctx context.Context, optional []update) error {
 		return err
 	}
 	var err error
-	if a.rehearsal {
+	if a.stored == nil {
 		err = jobfile.CheckFlows(whole)
 	} else {
 		err = a.set.store(ctx, updates, a.dropped)
@@ -134,9 +134,6 @@ func (a *loadAttempt) apply(ctx context.Context, optional []update) error {
 	}
 	a.required, a.dropped = nil, nil
 	a.applied = append(a.applied, updates...)
-	for _, u := range updates {
-		a.stored[u.file.Path] = &u.content.Definitions
-	}
 	return nil
 }
 
@@ -147,9 +144,17 @@ func (a *loadAttempt) wholeWith(updates []update) (whole []*jobfile.File) {
 	for _, u := range updates {
 		updated[u.file] = true
 	}
+	applied := make(map[*file]*jobfile.File, len(a.applied))
+	for _, u := range a.applied {
+		applied[u.file] = u.content
+	}
 	for _, f := range a.set.files {
-		if !updated[f] {
-			whole = append(whole, &jobfile.File{Path: f.Path, Definitions: *a.stored[f.Path]})
+		switch {
+		case updated[f]:
+		case applied[f] != nil:
+			whole = append(whole, &jobfile.File{Path: f.Path, Definitions: applied[f].Definitions})
+		default:
+			whole = append(whole, &jobfile.File{Path: f.Path, Definitions: *a.stored.of(f.Path)})
 		}
 	}
 	newcomers, known := partition(updates, func(u update) bool { return u.file.known })

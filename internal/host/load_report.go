@@ -2,9 +2,9 @@ package host
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/job"
@@ -12,8 +12,8 @@ import (
 	"github.com/belfry-scheduler/belfry/internal/printable"
 )
 
-// report tells what came of the attempt. Before is what each file had defined.
-func (a *loadAttempt) report(before map[string]*core.Definitions) {
+// report tells what came of the attempt. Ended is what the files that have gone, or were left out, had defined.
+func (a *loadAttempt) report(ended map[string]*core.Definitions, leftOut []string) {
 	s := a.set
 	for _, u := range a.applied {
 		if !u.file.gone {
@@ -23,47 +23,45 @@ func (a *loadAttempt) report(before map[string]*core.Definitions) {
 	for _, failure := range a.failures {
 		s.reportFailure(failure.file, failure.err)
 	}
-	removed := map[string]*core.Definitions{}
+	defined := sync.OnceValue(a.definedJobs)
+	countStopped := func(jobs []job.Job) (n int) { // the others have moved to another file
+		for i := range jobs {
+			if !defined()[jobs[i].Key] {
+				n++
+			}
+		}
+		return n
+	}
 	for _, u := range a.applied {
 		if u.file.gone {
-			removed[u.file.Path] = before[u.file.Path]
+			s.reportEnd("file removed", u.file.Path, countStopped(ended[u.file.Path].Jobs))
 		}
 	}
-	a.eachEnded(removed, func(path string, stopped int) {
-		if stopped == 0 {
-			s.logger.Info("file removed", FileKey, path)
-		} else {
-			s.logger.Warn("file removed, so its jobs stop", FileKey, path, "jobs", stopped)
+	for _, path := range slices.Sorted(slices.Values(leftOut)) {
+		stopped := countStopped(ended[path].Jobs)
+		s.reportEnd("file left out", path, stopped)
+		if stopped > 0 {
+			s.leftOut = append(s.leftOut, fmt.Sprintf("%s was left out: %s stopped", printable.Line(path), plural.Count(stopped, "job")))
 		}
-	})
+	}
 }
 
-func (a *loadAttempt) reportLeftOut(dropped map[string]*core.Definitions) {
-	s := a.set
-	a.eachEnded(dropped, func(path string, stopped int) {
-		if stopped == 0 {
-			s.logger.Info("file left out", FileKey, path)
-			return
+func (a *loadAttempt) definedJobs() map[job.Key]bool {
+	defined := map[job.Key]bool{}
+	for _, f := range a.wholeWith(nil) {
+		for i := range f.Jobs {
+			defined[f.Jobs[i].Key.Canonical()] = true
 		}
-		s.logger.Warn("file left out, so its jobs stop", FileKey, path, "jobs", stopped)
-		s.leftOut = append(s.leftOut, fmt.Sprintf("%s was left out: %s stopped", printable.Line(path), plural.Count(stopped, "job")))
-	})
+	}
+	return defined
 }
 
-// eachEnded counts, for each file that has ended, the jobs that no other file now defines.
-func (a *loadAttempt) eachEnded(ended map[string]*core.Definitions, visit func(path string, stopped int)) {
-	if len(ended) == 0 {
+func (s *fileSet) reportEnd(message, path string, stopped int) {
+	if stopped == 0 {
+		s.logger.Info(message, FileKey, path)
 		return
 	}
-	stillDefined := map[job.Key]bool{}
-	for _, defs := range a.stored {
-		for i := range defs.Jobs {
-			stillDefined[defs.Jobs[i].Key.Canonical()] = true
-		}
-	}
-	for _, path := range slices.Sorted(maps.Keys(ended)) {
-		visit(path, len(slices.DeleteFunc(ended[path].Jobs, func(j job.Job) bool { return stillDefined[j.Key] })))
-	}
+	s.logger.Warn(message+", so its jobs stop", FileKey, path, "jobs", stopped)
 }
 
 func noticeID(path string) string { return "file " + path }

@@ -1,11 +1,12 @@
 package host
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
+	"maps"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core"
@@ -22,26 +23,12 @@ type FileSpec struct {
 	Data []byte `json:"-"`
 }
 
-func (s FileSpec) read() reading {
-	r := reading{data: s.Data}
-	if r.data == nil {
-		r.data, r.err = jobfile.Read(s.Path)
-	}
-	if errors.Is(r.err, fs.ErrNotExist) {
-		r.err = problem(s.Path, "no such file")
-	}
-	if r.err == nil {
-		r.content, r.err = jobfile.Parse(s.Path, r.data, s.Options)
-	}
-	return r
-}
-
 // ReadFiles reads job files as one set, and stores nothing. It returns those that
 // could be read, and every error in and between them.
 func ReadFiles(specs []FileSpec) ([]*jobfile.File, error) {
 	var files []*jobfile.File
 	var errs []error
-	for _, r := range readAll(specs, nil) {
+	for _, r := range new(fileReader).readAll(specs) {
 		if r.err != nil {
 			errs = append(errs, r.err)
 		} else {
@@ -73,86 +60,107 @@ func Merge(files []*jobfile.File) core.Definitions {
 type reading struct {
 	data    []byte
 	content *jobfile.File
+	outline jobfile.Outline // see [withOutlines]
 	err     error
 	// inUse says that the error is only that the file is being written.
 	inUse bool
+	// standsAlone says that nothing but data has gone into content.
+	standsAlone bool
 }
 
-// readAll returns a reading for each spec. Stored is what each file of the set
-// last defined.
-func readAll(specs []FileSpec, stored map[string]*core.Definitions) []reading {
-	latest := make(map[string]*core.Definitions, len(stored))
-	calendars := map[string]*trigger.Calendar{}
-	note := func(path string, defs *core.Definitions) {
-		latest[path] = defs
-		for i := range defs.Calendars {
-			calendars[defs.Calendars[i].Name] = &defs.Calendars[i]
-		}
-	}
-	for path, defs := range stored {
-		note(path, defs)
-	}
+// A fileReader reads some files of a set, each in the light of the others.
+type fileReader struct {
+	stored  *storedDefinitions // nil if there is no state
+	earlier map[string]reading // by path, to use again if the data is the same
+
+	fresh     map[string]*core.Definitions // by path, of the files read so far
+	calendars map[string]*trigger.Calendar // that those define
+}
+
+func (fr *fileReader) readAll(specs []FileSpec) []reading {
+	fr.fresh, fr.calendars = map[string]*core.Definitions{}, map[string]*trigger.Calendar{}
 	readings := make([]reading, len(specs))
 	for _, toml := range []bool{true, false} { // the other formats may use a job file's calendars
 		for i, spec := range specs {
-			if (jobfile.FormatOf(spec.Path) == jobfile.TOML) != toml {
+			if isTOML(spec.Path) != toml {
 				continue
 			}
-			opts := &spec.Options
-			opts.Now, opts.Previous, opts.Calendars = cmp.Or(opts.Now, time.Now()), stored[spec.Path], calendars
-			if !toml {
-				opts.Others = definitionsBut(spec.Path, latest)
-			}
-			readings[i] = spec.read()
+			readings[i] = fr.read(spec)
 			if readings[i].err == nil {
-				note(spec.Path, &readings[i].content.Definitions)
+				fr.add(readings[i].content)
 			}
 		}
 	}
 	return readings
 }
 
-func definitionsBut(path string, all map[string]*core.Definitions) (others []core.Definitions) {
-	for other, defs := range all {
-		if other != path {
-			others = append(others, *defs)
-		}
+func isTOML(path string) bool { return jobfile.FormatOf(path) == jobfile.TOML }
+
+func (fr *fileReader) read(spec FileSpec) reading {
+	r := reading{data: spec.Data, standsAlone: isTOML(spec.Path)}
+	if r.data == nil {
+		r.data, r.err = jobfile.Read(spec.Path)
+	}
+	if errors.Is(r.err, fs.ErrNotExist) {
+		r.err = problem(spec.Path, "no such file")
+	}
+	if r.err != nil {
+		return reading{err: r.err}
+	}
+	if earlier, ok := fr.earlier[spec.Path]; ok && bytes.Equal(earlier.data, r.data) {
+		return earlier
+	}
+
+	opts := spec.Options
+	opts.Now = cmp.Or(opts.Now, time.Now())
+	opts.FindCalendar = func(name string) *trigger.Calendar {
+		r.standsAlone = false
+		return fr.findCalendar(name)
+	}
+	if !isTOML(spec.Path) {
+		opts.Previous, opts.Others = fr.stored.of(spec.Path), fr.othersThan(spec.Path)
+	}
+	r.content, r.err = jobfile.Parse(spec.Path, r.data, opts)
+	r.standsAlone = r.standsAlone && r.err == nil && len(r.content.Includes) == 0
+	return r
+}
+
+func (fr *fileReader) add(f *jobfile.File) {
+	fr.fresh[f.Path] = &f.Definitions
+	for i := range f.Calendars {
+		fr.calendars[f.Calendars[i].Name] = &f.Calendars[i]
+	}
+}
+
+func (fr *fileReader) findCalendar(name string) *trigger.Calendar {
+	if c := fr.calendars[name]; c != nil {
+		return c
+	}
+	return fr.stored.calendar(name)
+}
+
+// othersThan returns the latest definitions of each file but one.
+func (fr *fileReader) othersThan(path string) (others []core.Definitions) {
+	latest := map[string]*core.Definitions{}
+	maps.Copy(latest, fr.stored.byFile())
+	maps.Copy(latest, fr.fresh)
+	delete(latest, path)
+	for _, defs := range latest {
+		others = append(others, *defs)
 	}
 	return others
 }
 
-func problem(path, format string, args ...any) error {
-	return jobfile.Problems{{Source: job.Source{File: path}, Cause: fmt.Sprintf(format, args...)}}
-}
-
-// byFile splits definitions by the file that owns them, among the given files.
-func byFile(all core.Definitions, paths []string) map[string]*core.Definitions {
-	jobs := splitBy(all.Jobs, paths, func(j *job.Job) string { return j.Source.File })
-	triggers := splitBy(all.Triggers, paths, func(t *trigger.Trigger) string { return t.Source.File })
-	calendars := splitBy(all.Calendars, paths, func(c *trigger.Calendar) string { return c.Source.File })
-	locks := splitBy(all.Locks, paths, func(l *job.Lock) string { return l.Source.File })
-	split := make(map[string]*core.Definitions, len(paths))
-	for _, path := range paths {
-		split[path] = &core.Definitions{Jobs: jobs[path], Triggers: triggers[path], Calendars: calendars[path], Locks: locks[path]}
-	}
-	return split
-}
-
-// splitBy counts first, as growing a slice of large definitions would allocate five times their size.
-func splitBy[T any](defs []T, paths []string, fileOf func(*T) string) map[string][]T {
-	counts := map[string]int{}
-	for i := range defs {
-		counts[fileOf(&defs[i])]++
-	}
-	split := make(map[string][]T, len(paths))
-	for _, path := range paths {
-		split[path] = slices.Grow(split[path], counts[path])
-	}
-	for i := range defs {
-		path := fileOf(&defs[i])
-		if own, wanted := split[path]; wanted {
-			split[path] = append(own, defs[i])
+// withOutlines gives an outline to each good reading that lacks one.
+func withOutlines(readings []reading) []reading {
+	for i := range readings {
+		if r := &readings[i]; r.err == nil && r.outline == nil {
+			r.outline = jobfile.OutlineOf(r.content.Path, r.data)
 		}
 	}
-	return split
+	return readings
+}
+
+func problem(path, format string, args ...any) error {
+	return jobfile.Problems{{Source: job.Source{File: path}, Cause: fmt.Sprintf(format, args...)}}
 }

@@ -3,7 +3,6 @@ package host
 import (
 	"slices"
 
-	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/internal/jobfile"
 )
@@ -13,13 +12,13 @@ import (
 
 // checkClosed returns an error if the file that was just read, or one that it
 // includes, is open for writing or has changed meanwhile.
-func (s *fileSet) checkClosed(f *file, r reading) error {
+func (f *file) checkClosed(r reading, writers *writerSearch) error {
 	paths := f.paths()
 	if r.content != nil {
 		paths = slices.Concat([]string{f.Path}, r.content.Includes)
 	}
 	for _, path := range paths {
-		writer := writerOf(path, s.writes)
+		writer := writers.of(path)
 		// Some editors keep a file open. What was loaded before is whole all the same.
 		if writer == "" || path == f.Path && f.Outline.Matches(r.data) {
 			continue
@@ -33,8 +32,8 @@ func (s *fileSet) checkClosed(f *file, r reading) error {
 }
 
 // checkWhole returns an error if a file that has been loaded before now looks like
-// a part of itself. Before is what it defined then.
-func (f *file) checkWhole(r reading, before *core.Definitions) error {
+// a part of itself.
+func (f *file) checkWhole(r reading, stored *storedDefinitions) error {
 	line := f.Outline.CutLine(r.data)
 	if line != 0 {
 		return jobfile.Problems{{
@@ -42,9 +41,12 @@ func (f *file) checkWhole(r reading, before *core.Definitions) error {
 			Cause:  "the file looks cut short: this line has no line end, and is the start of what was there before; if it is meant, add a line end",
 		}}
 	}
-	lostJobs := len(r.content.Jobs) == 0 && len(before.Jobs) > 0
-	lostAll := len(r.content.Jobs)+len(r.content.Calendars)+len(r.content.Locks) == 0 && len(before.Calendars)+len(before.Locks) > 0
-	if !lostJobs && !lostAll {
+	if len(r.content.Jobs) > 0 {
+		return nil
+	}
+	before := stored.of(f.Path)
+	lostAll := len(r.content.Calendars)+len(r.content.Locks) == 0 && len(before.Calendars)+len(before.Locks) > 0
+	if len(before.Jobs) == 0 && !lostAll {
 		return nil
 	}
 	remedy := "restart with -f and without this file, or with --no-files"

@@ -6,16 +6,27 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
 
-// writerOf says who has a file open for writing, or returns "" if nobody is known to.
+// A writerSearch finds who has the files of one load open for writing.
 //
 // No one way tells in every case. A lease is exact, but only for the file's owner
 // or root, on a local disk. /proc names the writer, but shows only our own user's
 // processes. The log sees every local writer, but only while it is kept.
-func writerOf(path string, log *writeLog) string {
+type writerSearch struct {
+	log         *writeLog
+	descriptors func() map[string][]string // /proc is read once, however many files there are
+}
+
+func newWriterSearch(log *writeLog) *writerSearch {
+	return &writerSearch{log: log, descriptors: sync.OnceValue(descriptorsByTarget)}
+}
+
+// of says who has a file open for writing, or returns "" if nobody is known to.
+func (s *writerSearch) of(path string) string {
 	path, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return "" // reading the file will name the error
@@ -24,11 +35,11 @@ func writerOf(path string, log *writeLog) string {
 	if certain && !open {
 		return ""
 	}
-	process := findInProc(path)
+	process := writerAmong(s.descriptors()[path])
 	if process != "" {
 		return process
 	}
-	if open || log.isBeingWritten(path) {
+	if open || s.log.isBeingWritten(path) {
 		return "another program"
 	}
 	return ""
@@ -62,13 +73,20 @@ func isOnNetwork(fd int) bool {
 	return kind == unix.NFS_SUPER_MAGIC || kind == unix.CIFS_SUPER_MAGIC || kind == unix.SMB2_SUPER_MAGIC
 }
 
-func findInProc(path string) string {
-	descriptors, _ := filepath.Glob("/proc/[0-9]*/fd/*") // the pattern is valid
+// descriptorsByTarget returns the links in /proc to each file that is open.
+func descriptorsByTarget() map[string][]string {
+	links, _ := filepath.Glob("/proc/[0-9]*/fd/*") // the pattern is valid
+	byTarget := map[string][]string{}
+	for _, link := range links {
+		target, _ := os.Readlink(link) // it may just have been closed
+		byTarget[target] = append(byTarget[target], link)
+	}
+	return byTarget
+}
+
+// writerAmong names the process of the first descriptor that is open for writing, or returns "".
+func writerAmong(descriptors []string) string {
 	for _, link := range descriptors {
-		target, _ := os.Readlink(link)
-		if target != path {
-			continue
-		}
 		// The link's own mode says how the file was opened.
 		info, err := os.Lstat(link)
 		if err == nil && info.Mode()&0o200 != 0 {

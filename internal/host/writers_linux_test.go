@@ -94,7 +94,7 @@ func TestReaderIsNoWriter(t *testing.T) {
 	reader, err := os.Open(b.path("tab"))
 	b.check(err)
 	defer reader.Close()
-	if writer := writerOf(b.path("tab"), nil) + findInProc(b.path("tab")); writer != "" {
+	if writer := newWriterSearch(nil).of(b.path("tab")) + writerAmong(descriptorsByTarget()[b.path("tab")]); writer != "" {
 		t.Errorf("found %s", writer)
 	}
 }

@@ -2,8 +2,11 @@
 
 package host
 
-// writerOf cannot tell on this system who has a file open for writing.
-func writerOf(string, *writeLog) string { return "" }
+// A writerSearch cannot tell on this system who has a file open for writing.
+type writerSearch struct{}
+
+func newWriterSearch(*writeLog) *writerSearch { return nil }
+func (*writerSearch) of(string) string        { return "" }
 
 type writeLog struct{}
 

@@ -15,7 +15,10 @@ import (
 // or a calendar is defined twice, or a calendar is defined nowhere, is its own
 // base or excludes everything.
 func Conflicts(files []*File) error {
-	problems := duplicates(files)
+	var problems Problems
+	if len(files) > 1 { // Parse has found those within one
+		problems = duplicates(files)
+	}
 	calendars := calendarSet{}
 	for _, f := range files {
 		calendars.add(f.Calendars)
@@ -41,10 +44,16 @@ type calendarSet map[string]*trigger.Calendar
 func knownCalendars(d *model.Draft) calendarSet {
 	calendars := calendarSet{}
 	calendars.add(d.Calendars)
+	if d.Options.FindCalendar == nil {
+		return calendars
+	}
 	borrow := func(name string) {
-		for calendars[name] == nil && d.Options.Calendars[name] != nil {
-			calendars[name] = d.Options.Calendars[name]
-			name = calendars[name].Base
+		for name != "" && calendars[name] == nil {
+			found := d.Options.FindCalendar(name)
+			if found == nil {
+				return
+			}
+			calendars[name], name = found, found.Base
 		}
 	}
 	for i := range d.Calendars {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/flate"
 	"io"
+	"sync"
 
 	"github.com/belfry-scheduler/belfry/internal/jobfile/model"
 )
@@ -19,11 +20,19 @@ func OutlineOf(path string, data []byte) Outline {
 		return nil
 	}
 	var packed bytes.Buffer
-	w, _ := flate.NewWriter(&packed, flate.BestSpeed) // the level is valid, and a buffer takes all
-	_, _ = w.Write(withoutComments(data))
+	w := compressors.Get().(*flate.Writer)
+	defer compressors.Put(w)
+	w.Reset(&packed)
+	_, _ = w.Write(withoutComments(data)) // a buffer takes all
 	_ = w.Close()
 	return packed.Bytes()
 }
+
+// compressors are used again, as making one takes longer than reading a small file.
+var compressors = sync.Pool{New: func() any {
+	w, _ := flate.NewWriter(nil, flate.BestSpeed) // the level is valid
+	return w
+}}
 
 func (o Outline) text() []byte {
 	text, _ := io.ReadAll(flate.NewReader(bytes.NewReader(o))) // a damaged outline only tells less

@@ -50,15 +50,6 @@ const MaxSize = model.MaxSize
 // FormatOf tells a file's format from its name.
 func FormatOf(path string) Format { return model.FormatOf(path) }
 
-// Load reads and parses the file at path. Its errors are those of [Read] and [Parse].
-func Load(path string, opts Options) (*File, error) {
-	data, err := Read(path)
-	if err != nil {
-		return nil, err
-	}
-	return Parse(path, data, opts)
-}
-
 // Read returns the content of the file at path. Its error wraps [fs.ErrNotExist],
 // or is [Problems].
 func Read(path string) ([]byte, error) {

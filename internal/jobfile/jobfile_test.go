@@ -55,17 +55,17 @@ func TestEmptyFileIsNoError(t *testing.T) {
 
 func TestLoadErrors(t *testing.T) {
 	dir := t.TempDir()
-	if _, err := jobfile.Load(filepath.Join(dir, "absent"), jobfile.Options{}); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := jobfile.Read(filepath.Join(dir, "absent")); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("an absent file gives %v", err)
 	}
-	_, err := jobfile.Load(dir, jobfile.Options{})
+	_, err := jobfile.Read(dir)
 	wantProblems(t, problemsOf(t, err), dir+": ")
 
 	huge := filepath.Join(dir, "huge")
 	if err := errors.Join(os.WriteFile(huge, nil, 0o600), os.Truncate(huge, jobfile.MaxSize+1)); err != nil {
 		t.Fatal(err)
 	}
-	_, err = jobfile.Load(huge, jobfile.Options{})
+	_, err = jobfile.Read(huge)
 	wantProblems(t, problemsOf(t, err), "larger than 256 MiB")
 }
 

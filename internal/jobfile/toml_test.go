@@ -13,7 +13,11 @@ import (
 
 func TestJobFileSetsEveryField(t *testing.T) {
 	const path = "testdata/everything.toml"
-	f, err := jobfile.Load(path, jobfile.Options{Now: now, Cluster: true})
+	data, err := jobfile.Read(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	f, err := jobfile.Parse(path, data, jobfile.Options{Now: now, Cluster: true})
 	if err != nil {
 		t.Fatal(err)
 	}

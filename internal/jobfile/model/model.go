@@ -57,8 +57,8 @@ type Options struct {
 	// Others is what the files loaded with this one define. Quartz XML finds its
 	// calendars there, and a crontab avoids the groups of other crontabs.
 	Others []core.Definitions `json:"-"`
-	// Calendars are those of the files read so far, by name.
-	Calendars map[string]*trigger.Calendar `json:"-"`
+	// FindCalendar, if set, returns a calendar of the files read so far, or nil.
+	FindCalendar func(name string) *trigger.Calendar `json:"-"`
 	// Cluster says that the file is to run in a cluster.
 	Cluster bool `json:"-"`
 }
