@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/journal"
@@ -99,6 +100,9 @@ func collect[T any](ctx context.Context, db querier, scan func(*sql.Rows) (T, er
 		item, err := scan(rows)
 		if err != nil {
 			return nil, err
+		}
+		if len(all) == cap(all) { // append would grow a long list by quarters, and so copy it five times
+			all = slices.Grow(all, len(all))
 		}
 		all = append(all, item)
 	}
