@@ -25,7 +25,7 @@ func joinCluster(ctx context.Context, config Config, opts core.Options, answer f
 	if err != nil {
 		return nil, fmt.Errorf("join the cluster at %s: %w", config.State, err)
 	}
-	p.appointHeir(config)
+	p.arrangeStandIn(config)
 	node, err := engine.Join(ctx, string(config.State), engine.Options{
 		Name: config.Node, Queues: config.Queues, Lease: config.Lease, Boot: opts.Boot, Alerts: opts.Alerts, Logger: opts.Logger,
 		Place: p, Answer: answer,

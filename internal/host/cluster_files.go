@@ -49,8 +49,8 @@ func (c *clusterFiles) Export(context.Context) (all core.Definitions, _ error) {
 }
 
 func (c *clusterFiles) Apply(ctx context.Context, change core.Change) error {
-	var records []record
-	if err := json.Unmarshal([]byte(change.Notes[filesNote]), &records); err != nil {
+	records, err := parseRecords(change.Notes[filesNote])
+	if err != nil {
 		return err
 	}
 	contents := splitByFile(change.Definitions, change.Files)
@@ -62,13 +62,8 @@ func (c *clusterFiles) Apply(ctx context.Context, change core.Change) error {
 	}
 	var next []engine.File
 	for _, r := range records {
-		note, err := json.Marshal(r)
-		if err != nil {
-			return err
-		}
 		if content, ok := contents[r.Path]; ok {
-			local := jobfile.FormatOf(r.Path) == jobfile.Crontab
-			next = append(next, engine.File{Path: r.Path, Local: local, Note: string(note), Definitions: *content})
+			next = append(next, r.inCluster(content))
 		}
 	}
 	if err := c.SetFiles(ctx, next); err != nil {

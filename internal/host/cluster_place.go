@@ -86,9 +86,9 @@ func findPlace(ctx context.Context, config Config) (*place, error) {
 
 func claimPlace(ctx context.Context, dir string, config Config) (*place, error) {
 	p := newPlace(dir, config)
-	patience := claimPatience
+	timeout := claimTimeout
 	if config.Node == "" { // it can do with another
-		patience = 5 * lockInterval
+		timeout = 5 * lockInterval
 	}
 	// A node that stops removes the folder, so a lock may be on a file that is gone.
 	for began := time.Now(); ; time.Sleep(lockInterval) {
@@ -102,7 +102,7 @@ func claimPlace(ctx context.Context, dir string, config Config) (*place, error) 
 			break
 		}
 		p.node.Close()
-		if time.Since(began) > patience {
+		if time.Since(began) > timeout {
 			return nil, fmt.Errorf("%w: %s", errPlaceTaken, config.Node)
 		}
 	}
@@ -127,10 +127,10 @@ func (p *place) identify() error {
 	return err
 }
 
-// appointHeir has the supervisor start a stand-in, should this process die.
-func (p *place) appointHeir(config Config) {
-	will, _ := json.Marshal(will{config.State, config.Node, config.Lease, p.dir, p.id}) // plain data always marshals
-	p.heir = &supervisor.Heir{Args: standInArgs[1:], Stdin: string(will)}
+// arrangeStandIn has the supervisor start a stand-in, should this process die.
+func (p *place) arrangeStandIn(config Config) {
+	stdin, _ := json.Marshal(standInConfig{config.State, config.Node, config.Lease, p.dir, p.id}) // plain data always marshals
+	p.heir = &supervisor.Heir{Args: standInArgs[1:], Stdin: string(stdin)}
 }
 
 func (p *place) ID() string { return p.id }

@@ -27,12 +27,12 @@ func init() {
 	os.Exit(0)
 }
 
-// turnPatience is how long a stand-in waits for the process before it to let go.
-const turnPatience = 5 * time.Second
+// turnTimeout is how long a stand-in waits for the process before it to let go.
+const turnTimeout = 5 * time.Second
 
-// A will is what a node leaves for its stand-in. It holds the database's password,
+// A standInConfig is what a node leaves for its stand-in. It holds the database's password,
 // so the supervisor keeps it in memory and passes it through a pipe.
-type will struct {
+type standInConfig struct {
 	State   State
 	Node    string
 	Lease   time.Duration
@@ -43,18 +43,18 @@ type will struct {
 // the results of the node's commands to the database, until the last has ended or
 // the node is back.
 func standIn(ctx context.Context, stdin io.Reader) error {
-	var w will
-	if err := json.NewDecoder(stdin).Decode(&w); err != nil {
+	var c standInConfig
+	if err := json.NewDecoder(stdin).Decode(&c); err != nil {
 		return err
 	}
 	logger := slog.New(slog.DiscardHandler) // the node's log has gone with it
-	p := newPlace(w.Dir, Config{State: w.State, Logger: logger})
-	p.id = w.ID
+	p := newPlace(c.Dir, Config{State: c.State, Logger: logger})
+	p.id = c.ID
 	defer p.close()
-	patient, cancel := context.WithTimeout(ctx, turnPatience)
+	limited, cancel := context.WithTimeout(ctx, turnTimeout)
 	defer cancel()
-	if err := p.AwaitTurn(patient); err != nil {
+	if err := p.AwaitTurn(limited); err != nil {
 		return err
 	}
-	return engine.StandIn(ctx, string(w.State), engine.Options{Name: w.Node, Lease: w.Lease, Place: p, Logger: logger})
+	return engine.StandIn(ctx, string(c.State), engine.Options{Name: c.Node, Lease: c.Lease, Place: p, Logger: logger})
 }

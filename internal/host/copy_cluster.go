@@ -10,7 +10,6 @@ import (
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/cluster/engine"
 	"github.com/belfry-scheduler/belfry/core/job"
-	"github.com/belfry-scheduler/belfry/internal/jobfile"
 	"github.com/belfry-scheduler/belfry/internal/records"
 )
 
@@ -37,9 +36,9 @@ func (c *copier) store(set *records.Set, layout engine.Layout) {
 // intoCluster makes a folder's remembered files those of a node on this machine.
 func (c *copier) intoCluster(set *records.Set) error {
 	layout := layoutOf(set)
-	var remembered []record
-	if err := json.Unmarshal([]byte(cmp.Or(layout.Notes[filesNote], "[]")), &remembered); err != nil {
-		return fmt.Errorf("read the state's list of files: %w", err)
+	remembered, err := parseRecords(layout.Notes[filesNote])
+	if err != nil {
+		return err
 	}
 	paths := make([]string, len(remembered))
 	for i, r := range remembered {
@@ -47,9 +46,7 @@ func (c *copier) intoCluster(set *records.Set) error {
 	}
 	contents := splitByFile(set.InFiles(), paths)
 	for _, r := range remembered {
-		note, _ := json.Marshal(r) // it was read from JSON
-		local := jobfile.FormatOf(r.Path) == jobfile.Crontab
-		layout.Files = append(layout.Files, engine.File{Path: r.Path, Local: local, Note: string(note), Definitions: *contents[r.Path]})
+		layout.Files = append(layout.Files, r.inCluster(contents[r.Path]))
 	}
 	if err := liftForeignPauses(set, layout.Notes[foreignPausesNote]); err != nil {
 		return err
@@ -78,8 +75,7 @@ func (c *copier) outOfCluster(set *records.Set, now time.Time) (err error) {
 		remembered = append(remembered, r)
 	}
 	if len(remembered) > 0 {
-		note, _ := json.Marshal(remembered) // it was read from JSON
-		layout.Notes[filesNote] = string(note)
+		layout.Notes[filesNote] = formatRecords(remembered)
 	}
 	if len(c.Paused) > 0 {
 		layout.Notes[foreignPausesNote] = pauseForeign(set, c.Paused, now)

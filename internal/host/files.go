@@ -3,8 +3,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
 	"log/slog"
 	"sync"
 
@@ -16,32 +14,12 @@ import (
 // FileKey is the log attribute that names a job file as it is loaded or left out.
 const FileKey = "file"
 
-// filesNote names the note in which a state remembers its files.
-const filesNote = "files"
-
 // A Target is the part of a scheduler that job files are loaded into.
 type Target interface {
 	core.Control
 	Note(name string) string
 	SetNotice(id, text string)
 }
-
-// A record is what a state remembers of a file's last good load. What the file
-// defined is in the schedule itself.
-type record struct {
-	FileSpec
-	Folder         string   `json:"folder,omitzero"` // the [jobFolder] that it is in, if any
-	Workers        *int     `json:"workers,omitzero"`
-	WorkersImplied bool     `json:"workers_implied,omitzero"`
-	Includes       []string `json:"includes,omitempty"`
-	Owner          int      `json:"owner,omitzero"` // a user ID
-	Run            bool     `json:"run,omitzero"`   // a scheduler has been started with it
-
-	Outline jobfile.Outline       `json:"outline,omitempty"`
-	Former  []jobfile.FormerEntry `json:"former,omitempty"`
-}
-
-func (r record) paths() []string { return append([]string{r.Path}, r.Includes...) }
 
 // A file is a member of a [fileSet].
 type file struct {
@@ -120,37 +98,6 @@ func (s *fileSet) open(ctx context.Context, target Target) error {
 	return s.resize(ctx)
 }
 
-func rememberedFiles(target Target) (records []record, _ error) {
-	note := target.Note(filesNote)
-	if note != "" {
-		if err := json.Unmarshal([]byte(note), &records); err != nil {
-			return nil, fmt.Errorf("read the state's list of files: %w", err)
-		}
-	}
-	return records, nil
-}
-
-// storedInfo returns what a state remembers of its files.
-func storedInfo(target Target) (info Info, _ error) {
-	records, err := rememberedFiles(target)
-	files := make([]*jobfile.File, len(records))
-	listed := map[string]bool{"": true}
-	for i, r := range records {
-		if !listed[r.Folder] {
-			listed[r.Folder] = true
-			info.Files = append(info.Files, r.Folder)
-		}
-		if !r.isPlaceholder() {
-			info.Files = append(info.Files, r.Path)
-		}
-		files[i] = &jobfile.File{Workers: r.Workers, WorkersImplied: r.WorkersImplied}
-	}
-	if n, set := jobfile.Workers(files); set {
-		info.Workers = &n
-	}
-	return info, err
-}
-
 // commit applies change, and in the same commit stores the records of the known
 // files, as revised. A file that is revised to nil is known no longer.
 func (s *fileSet) commit(ctx context.Context, change core.Change, revised map[*file]*record) error {
@@ -170,11 +117,7 @@ func (s *fileSet) commit(ctx context.Context, change core.Change, revised map[*f
 			change.Files = append(change.Files, d.placeholder().Path)
 		}
 	}
-	note, err := json.Marshal(records)
-	if err != nil {
-		return err
-	}
-	change.Notes = map[string]string{filesNote: string(note)}
+	change.Notes = map[string]string{filesNote: formatRecords(records)}
 	if err := s.target.Apply(ctx, change); err != nil {
 		return err
 	}
@@ -189,11 +132,13 @@ func (s *fileSet) commit(ctx context.Context, change core.Change, revised map[*f
 
 // resize gives the pool the size that is asked for, if that has changed.
 func (s *fileSet) resize(ctx context.Context) error {
-	info, err := storedInfo(s.target)
-	if err != nil {
-		return err
+	var records []record
+	for _, f := range s.files {
+		if f.known {
+			records = append(records, f.record)
+		}
 	}
-	n := PoolSize(*cmp.Or(s.override, info.Workers, new(pool.DefaultSize)))
+	n := PoolSize(*cmp.Or(s.override, workersOf(records), new(pool.DefaultSize)))
 	if n == s.workers {
 		return nil
 	}

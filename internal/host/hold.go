@@ -65,7 +65,7 @@ func takeHold(ctx context.Context, f folder, config Config) (*hold, error) {
 // scheduler's which is restarting, and has no lock for the moment.
 func claimAndListen(ctx context.Context, f folder, config Config) (*flock.Flock, *socket.Server, error) {
 	path := f.path(socketFile)
-	for began := time.Now(); time.Since(began) < claimPatience; time.Sleep(lockInterval) {
+	for began := time.Now(); time.Since(began) < claimTimeout; time.Sleep(lockInterval) {
 		claim, err := f.claim(ctx)
 		if err != nil {
 			return nil, nil, err
@@ -169,9 +169,9 @@ func inPlace(lock *flock.Flock) bool {
 // keeps that. A command that has just made the file soon lets go of it.
 func relock(ctx context.Context, lock *flock.Flock) {
 	lock.Close()
-	patient, cancel := context.WithTimeout(ctx, claimPatience)
+	limited, cancel := context.WithTimeout(ctx, claimTimeout)
 	defer cancel()
-	_, _ = lock.TryLockContext(patient, lockInterval) // an error leaves it unlocked too
+	_, _ = lock.TryLockContext(limited, lockInterval) // an error leaves it unlocked too
 }
 
 func (h *hold) release() {

@@ -33,7 +33,7 @@ func (s *fileSet) awaitStill(ctx context.Context) ([]*file, error) {
 	for _, f := range s.files {
 		f.watched.begin(f.record, began)
 	}
-	toRead := slices.DeleteFunc(slices.Clone(s.files), func(f *file) bool { return f.isHeld() || s.resuming && f.known })
+	toRead := slices.DeleteFunc(slices.Clone(s.files), func(f *file) bool { return f.isFolderFailing() || s.resuming && f.known })
 	for {
 		now := time.Now()
 		ready := slices.DeleteFunc(slices.Clone(toRead), func(f *file) bool { return f.known && !f.watched.isStill(now) })
@@ -134,7 +134,7 @@ func (s *fileSet) reload(ctx context.Context, all bool) {
 			f.watched.read = nil
 		}
 		switch {
-		case f.isHeld():
+		case f.isFolderFailing():
 		case f.due(now):
 			due = append(due, f)
 		case f.failure != "" && !f.watched.changedSinceMark():

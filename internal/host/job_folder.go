@@ -166,8 +166,8 @@ func (s *fileSet) forgetGone() {
 	})
 }
 
-// isHeld reports whether f is to stay as it is, as its folder may be half saved.
-func (f *file) isHeld() bool { return f.folder != nil && f.folder.failure != "" }
+// isFolderFailing reports whether f is to stay as it is, as its folder may be half saved.
+func (f *file) isFolderFailing() bool { return f.folder != nil && f.folder.failure != "" }
 
 // reportFolders says once that a folder is gone or empty, and keeps a notice up while it is.
 func (s *fileSet) reportFolders() {

@@ -11,6 +11,9 @@ import (
 
 // A changeSignal says, through inotify, that something has changed in the folders
 // of some files, so that nobody need poll them meanwhile. A nil one never does.
+//
+// It cannot share the instance of a [writeLog], which must hear of every open: in a
+// folder such as /etc those never stop, and each would wake an idle scheduler.
 type changeSignal struct {
 	fd      int
 	file    *os.File

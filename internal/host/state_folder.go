@@ -34,8 +34,8 @@ const (
 
 const (
 	lockInterval = 10 * time.Millisecond
-	// claimPatience is how long to wait for a lock whose holder may just have been killed.
-	claimPatience = time.Second
+	// claimTimeout is how long to wait for a lock whose holder may just have been killed.
+	claimTimeout = time.Second
 )
 
 // ErrHeld is returned by [Open] for a state that has a scheduler.
@@ -101,15 +101,15 @@ func (f folder) prepare() error {
 
 // claim makes this process the folder's one scheduler, until the lock is closed.
 func (f folder) claim(ctx context.Context) (*flock.Flock, error) {
-	patient, cancel := context.WithTimeoutCause(ctx, claimPatience, fmt.Errorf("%w %s", ErrHeld, f))
+	limited, cancel := context.WithTimeoutCause(ctx, claimTimeout, fmt.Errorf("%w %s", ErrHeld, f))
 	defer cancel()
 	lock := flock.New(f.path(schedulerLock))
-	_, err := lock.TryLockContext(patient, lockInterval)
+	_, err := lock.TryLockContext(limited, lockInterval)
 	if err == nil {
 		return lock, nil
 	}
-	if patient.Err() != nil {
-		return nil, context.Cause(patient)
+	if limited.Err() != nil {
+		return nil, context.Cause(limited)
 	}
 	return nil, err
 }
@@ -136,7 +136,7 @@ func (f folder) openJournal(ctx context.Context) (*sqlite.Journal, error) {
 		if !errors.Is(err, sqlite.ErrHeld) {
 			return journal, err
 		}
-		if time.Since(began) > claimPatience {
+		if time.Since(began) > claimTimeout {
 			return nil, fmt.Errorf("%w %s: a program has %s open and takes no commands; stop it, or go through that program", ErrHeld, f, databaseFile)
 		}
 	}
