@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core/job"
@@ -77,15 +76,13 @@ func (s State) dump(ctx context.Context) (journal.Dump, error) {
 
 // importFrom makes f a state that holds the dump of from.
 func (f folder) importFrom(ctx context.Context, from State, dump journal.Dump) (err error) {
-	entries, err := os.ReadDir(string(f))
+	names, err := f.names()
 	isNew := errors.Is(err, fs.ErrNotExist)
 	if err != nil && !isNew {
 		return err
 	}
-	// The root of a file system that is new has this.
-	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "lost+found" })
-	if len(entries) > 0 {
-		return fmt.Errorf("the folder is not empty, as it holds %s: name a new one", entries[0].Name())
+	if len(names) > 0 {
+		return fmt.Errorf("the folder is not empty, as it holds %s: name a new one", names[0])
 	}
 	if err := f.prepare(); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"errors"
 	"os"
 	"testing"
 )
@@ -49,6 +50,24 @@ func TestRootLooksAtAnotherUsersStateButDoesNotRunIt(t *testing.T) {
 			t.Errorf("root has left a %s that the state's owner cannot open: %v", name, err)
 		}
 	}
+}
+
+func TestSharedFolderThatAGroupOfOthersCanWriteToIsRefused(t *testing.T) {
+	b := newRootBench(t)
+	dir := string(b.state)
+	b.check(errors.Join(os.Mkdir(dir, 0o700), os.Chmod(dir, 0o775), os.Chown(dir, 0, stranger)))
+	b.save("state/index.html", "")
+	b.wantError(b.open(b.config()), "group 60002 can write")
+
+	b.check(os.Chown(dir, author, stranger)) // as a volume is granted
+	b.start()
+	b.stop()
+	log := "state/" + databaseFile + "-wal"
+	b.save(log, "")
+	b.check(os.Chown(b.path(log), stranger, -1))
+	b.wantError(b.open(b.config()), log, "user 60002")
+	_, err := Connect(t.Context(), b.state, Access{})
+	b.wantError(err, log, "user 60002")
 }
 
 func TestFileIsNoState(t *testing.T) {

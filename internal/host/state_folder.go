@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -83,21 +82,34 @@ func (f folder) prepare() error {
 	if err != nil || info.Mode().Perm() == 0o700 {
 		return err
 	}
-	entries, err := os.ReadDir(string(f))
+	names, err := f.names()
 	if err != nil {
 		return err
 	}
-	shared := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !strings.HasPrefix(e.Name(), filePrefix) })
-	if !shared {
+	if !slices.ContainsFunc(names, isForeignName) {
 		if err := os.Chmod(string(f), 0o700); err == nil {
 			return nil
 		}
 	}
-	if info.Mode()&0o002 != 0 && runtime.GOOS != "windows" { // Windows reports that bit for every folder
-		return fmt.Errorf("anyone can write to %s, and so could plant jobs there: give the state a folder of its own, such as %s", f, f.path("belfry"))
+	if who := otherWriters(info); who != "" {
+		return fmt.Errorf("%s can write to %s, and so could plant jobs there: take that right away, or give the state a folder of its own, such as %s",
+			who, f, f.path("belfry"))
 	}
 	return nil
 }
+
+// names lists f, but for what the root of a new file system has.
+func (f folder) names() (names []string, _ error) {
+	entries, err := os.ReadDir(string(f))
+	for _, entry := range entries {
+		if entry.Name() != "lost+found" {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}
+
+func isForeignName(name string) bool { return !strings.HasPrefix(name, filePrefix) }
 
 // claim makes this process the folder's one scheduler, until the lock is closed.
 func (f folder) claim(ctx context.Context) (*flock.Flock, error) {
@@ -117,6 +129,9 @@ func (f folder) claim(ctx context.Context) (*flock.Flock, error) {
 // load reads the stored schedule. The caller has locked databaseLock.
 func (f folder) load(ctx context.Context, opts core.Options) (*core.Scheduler, error) {
 	f.giveToOwner(f.path(databaseLock))
+	if err := f.checkNothingPlanted(); err != nil {
+		return nil, err
+	}
 	journal, err := f.openJournal(ctx)
 	if err != nil {
 		return nil, err
