@@ -65,7 +65,8 @@ func planBackfill(ctx context.Context, viewer core.Viewer, b core.Backfill) (pla
 
 func askToBackfill(c *console, b core.Backfill) {
 	name := wording.Key(b.Key)
-	if now := c.clock().Now; b.Span.Until.IsZero() && now.After(b.Span.From) {
+	now := c.clock().Now
+	if b.Span.Until.IsZero() && now.After(b.Span.From) {
 		b.Span.Until = now // so that no slot joins while the question is open
 	}
 	start := func(all bool) func() {
@@ -97,7 +98,8 @@ func (p *backfillPlan) describe(b core.Backfill, clock wording.Clock) string {
 		return "Every slot in that time has succeeded."
 	}
 	text := "It runs for " + slotName(p.slots[0].Time, clock) + "."
-	if last := len(p.slots) - 1; last > 0 {
+	last := len(p.slots) - 1
+	if last > 0 {
 		text = fmt.Sprintf("It runs for %s, one at a time, from %s to %s.",
 			plural.Count(last+1, "slot"), slotName(p.slots[0].Time, clock), slotName(p.slots[last].Time, clock))
 	}

@@ -79,7 +79,8 @@ func runNow(c *console, s subject) {
 		case len(rc.followers) > 0:
 			q.text += " It runs alone, without the steps that follow it."
 		}
-		if run := rc.run; run != nil && run.Outcome != job.OK && run.Outcome != job.Running {
+		run := rc.run
+		if run != nil && run.Outcome != job.OK && run.Outcome != job.Running {
 			q.text = fmt.Sprintf("This is a new run, for now. It does not have the slot (%s) or the data of run %d, which is recorded as %s: X reruns that.\n\n%s",
 				slotName(run.Scheduled, c.clock()), run.ID, run.Outcome, q.text)
 			q.choices = append(q.choices, choice{"X", "rerun", func() { askToRerun(c, rc) }})

@@ -37,7 +37,8 @@ func trouble(f *frame, row *core.Row) wording.Cause {
 func (a *attention) line(f *frame, width int) ui.Line {
 	end := func(shown int) ui.Line {
 		var line ui.Line
-		if more := a.Total - shown; more > 0 {
+		more := a.Total - shown
+		if more > 0 {
 			line = ui.Bad.Line("  +" + digits(more) + " more")
 		}
 		return slices.Concat(line, ui.Line{ui.Space(2)}, inlineHint("n", "select "))

@@ -20,7 +20,7 @@ import (
 //
 //   - frame is all that the console does for one frame.
 //   - scroll is a frame after a move of one row, and jump after one to rows that are all new.
-//   - open and course are what reads the whole flow, in the background.
+//   - open and summary are what reads the whole flow, in the background.
 func BenchmarkGrid(b *testing.B) {
 	for _, steps := range []int{100, trigger.MaxSteps} {
 		b.Run(fmt.Sprint("steps=", steps), func(b *testing.B) {
@@ -35,7 +35,7 @@ func BenchmarkGrid(b *testing.B) {
 			g.move(m.console, steps/2)
 			m.draw()
 			loadAndDraw(b, m)
-			runLastTask(m) // the course
+			runLastTask(m) // the summary
 
 			b.Run("frame", func(b *testing.B) { timeFrames(b, m, func() {}) })
 			for name, rows := range map[string]int{"scroll": 1, "jump": g.rows.Height()} {
@@ -43,11 +43,11 @@ func BenchmarkGrid(b *testing.B) {
 					timeFrames(b, m, func() { g.move(m.console, (g.rows.Cursor()+rows)%steps-g.rows.Cursor()) })
 				})
 			}
-			b.Run("course", func(b *testing.B) {
+			b.Run("summary", func(b *testing.B) {
 				for b.Loop() {
-					course, err := readCourse(b.Context(), m.control, g.rows.Items(), g.selectedColumn().Flow(), nil, g.now)
-					if err != nil || len(course.Path) != steps+1 {
-						b.Fatal(len(course.Path), err)
+					summary, err := readFlowSummary(b.Context(), m.control, g.rows.Items(), g.selectedColumn().Flow(), nil, g.now)
+					if err != nil || len(summary.Path) != steps+1 {
+						b.Fatal(len(summary.Path), err)
 					}
 				}
 			})

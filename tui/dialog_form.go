@@ -170,7 +170,8 @@ func (fm *form) reportSaved(c *console) {
 		c.home() // the old name has no details any more
 	}
 	c.dashboard.reveal(key)
-	if warning := fm.pauseWarning(c.status()); warning != "" {
+	warning := fm.pauseWarning(c.status())
+	if warning != "" {
 		c.footer.warn(done + " " + warning)
 		return
 	}

@@ -119,14 +119,16 @@ func (fm *form) remark(status *core.Status) (string, ui.Style) {
 		}
 		return text, ui.Warn // perhaps it is just half typed
 	}
-	if warning := fm.pauseWarning(status); warning != "" {
+	warning := fm.pauseWarning(status)
+	if warning != "" {
 		return warning, ui.Warn
 	}
 	if fm.edited != "" && fm.result.New {
 		return "Under a new name it starts afresh. Its history keeps the old name.", ui.Warn
 	}
 	for _, which := range []draft.Field{draft.Command, draft.Name} {
-		if why := fm.draft.Locked[which]; why != "" {
+		why := fm.draft.Locked[which]
+		if why != "" {
 			return "The " + which.String() + " cannot be changed here: " + why + ".", ui.Dim
 		}
 	}
@@ -152,7 +154,8 @@ func (fm *form) preview(f *frame, width int) []ui.Line {
 		}
 	}
 	lines, zone := []ui.Line{english}, fm.result.Zone
-	if expr := trigger.ExprOf(t.Schedule); expr != nil {
+	expr := trigger.ExprOf(t.Schedule)
+	if expr != nil {
 		zone = cmp.Or(expr.Zone(), zone)
 		for _, warning := range expr.Ambiguities() {
 			lines = append(lines, ui.Warn.Lines(f.Wrap(warning, width))...)

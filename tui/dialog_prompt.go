@@ -66,7 +66,8 @@ func (p *prompt) draw(f *frame, s *screen) {
 	width := s.size.Width - lipgloss.Width(keys)
 	text, cursor := p.field.view(f, width-f.Width(label...), true)
 	s.footer = f.Block(width, slices.Concat(label, text)) + keys
-	if x := f.Width(label...) + cursor; x < width {
+	x := f.Width(label...) + cursor
+	if x < width {
 		f.cursor = tea.NewCursor(x, s.size.Height-1)
 	}
 }

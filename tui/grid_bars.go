@@ -24,7 +24,7 @@ var (
 // axis spans the selected column's flow, and whatever else the rows in view have in that column.
 func (g *gridPage) axis(lines []gridLine, width int, now time.Time) grid.Axis {
 	flow := g.selectedColumn().Flow()
-	busy := slices.Clone(g.course.answer(flow).Busy)
+	busy := slices.Clone(g.flowSummary.answer(flow).Busy)
 	for i := range lines {
 		line := &lines[i]
 		for j := range line.cell.Runs {
@@ -37,7 +37,8 @@ func (g *gridPage) axis(lines []gridLine, width int, now time.Time) grid.Axis {
 			busy = append(busy, line.expected)
 		}
 	}
-	if end := g.expected.answer(flow).End; end.After(now) && g.isGoing(flow) {
+	end := g.expected.answer(flow).End
+	if end.After(now) && g.isGoing(flow) {
 		busy = append(busy, grid.Interval{From: now, Until: end})
 	}
 	return grid.NewAxis(busy, width)

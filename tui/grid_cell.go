@@ -24,21 +24,23 @@ func (g *gridPage) cellBox(f *frame, inside ui.Size) ui.Box {
 		return box
 	}
 	runs := lastOf(cell.Runs, max(2, inside.Height/3))
-	if earlier := len(cell.Runs) - len(runs); earlier > 0 {
+	earlier := len(cell.Runs) - len(runs)
+	if earlier > 0 {
 		box.Count = ui.Dim.Line("and " + plural.Count(earlier, "earlier attempt"))
 	}
 	for i := range runs {
 		box.Rows = append(box.Rows, attemptLine(f, &runs[i]))
 	}
-	record := g.records[row.ID]
-	pending := record.pending(cell.Slot, g.now)
+	history := g.histories[row.ID]
+	pending := history.pending(cell.Slot, g.now)
 	switch {
 	case pending != nil:
 		box.Rows = append(box.Rows, append(ui.Line{cellGlyph(&grid.Cell{}, pending), ui.Space(1)}, causesLine(f, pending)...))
 	case len(runs) == 0:
 		box.Rows = append(box.Rows, ui.Dim.Line("History has no run of it for this slot."))
 	default:
-		if heldUp := g.course.answer(g.selectedColumn().Flow()).HeldUp[cell.Result().ID]; len(heldUp) > 0 && cell.Failed() {
+		heldUp := g.flowSummary.answer(g.selectedColumn().Flow()).HeldUp[cell.Result().ID]
+		if len(heldUp) > 0 && cell.Failed() {
 			box.Rows = append(box.Rows, ui.Warn.Line("  It held up "+listNames(heldUp, 5)+"."))
 		}
 	}
@@ -65,7 +67,8 @@ func describeAfter(row *grid.Row) string {
 
 func attemptLine(f *frame, run *job.Run) ui.Line {
 	line := outcomeLine(run.Outcome)
-	if note := wording.RunNote(run); note != "" {
+	note := wording.RunNote(run)
+	if note != "" {
 		line = line.Tag(markOf(run.Outcome).Style.Text(note))
 	}
 	line = line.Tag(ui.Dim.Text(fmt.Sprint("run ", run.ID))).Tag(ui.Dim.Text(f.clock.Time(run.Started)))

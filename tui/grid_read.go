@@ -18,13 +18,13 @@ import (
 // What the grid reads at most.
 const (
 	maxGroupRows  = 2000 // of a group's queue
-	maxRecordRuns = 4000 // of one job
+	maxRowRuns    = 4000 // of one job
 	maxFlowRuns   = 100_000
-	maxSuspects   = 20 // jobs off the screen that may have the latest failure
+	maxFailedRows = 20 // jobs off the screen that may have the latest failure
 )
 
-// recordLife is how long a job's runs are trusted while its rows look the same.
-const recordLife = 5 * time.Second
+// historyMaxAge is how long a job's runs are trusted while its rows look the same.
+const historyMaxAge = 5 * time.Second
 
 // A gridScope is what a grid shows: the flow of key, or else the group, or else everything.
 type gridScope struct {
@@ -51,12 +51,13 @@ func readLayout(ctx context.Context, viewer core.Viewer, scope gridScope) (gridL
 	if err != nil {
 		return gridLayout{}, err
 	}
-	hasSteps := map[job.Key]bool{} // by the jobs that have slots of their own
+	hasSteps := map[job.Key]bool{} // has a key for each job that is no step
 	if scope.key != "" && snapshot.Rows.Total > maxGroupRows {
 		hasSteps[scope.key] = false
 	}
 	for _, row := range snapshot.Rows.Items {
-		if root := cmp.Or(row.Root, row.Job); !wording.IsPendingRun(&row) {
+		if !wording.IsPendingRun(&row) {
+			root := cmp.Or(row.Root, row.Job)
 			hasSteps[root] = hasSteps[root] || row.Root != ""
 		}
 	}
@@ -92,8 +93,8 @@ func readFlow(ctx context.Context, viewer core.Viewer, key job.Key) (core.Flow, 
 	return flow, err
 }
 
-// A record is what is known of one row of the grid.
-type record struct {
+// A rowHistory is what is known of one row of the grid.
+type rowHistory struct {
 	queue  []core.Row // its job's rows
 	cells  grid.Cells
 	slots  int       // how many were asked for
@@ -101,9 +102,9 @@ type record struct {
 	readAt time.Time
 }
 
-// newRecord takes runs newest first.
-func newRecord(runs []job.Run, slots int) record {
-	r := record{slots: slots, readAt: time.Now()}
+// newRowHistory takes runs newest first.
+func newRowHistory(runs []job.Run, slots int) rowHistory {
+	r := rowHistory{slots: slots, readAt: time.Now()}
 	if len(runs) > 0 {
 		r.oldest = runs[len(runs)-1].ID
 	}
@@ -111,23 +112,23 @@ func newRecord(runs []job.Run, slots int) record {
 	return r
 }
 
-// hasResultsOf reports whether two records of a row say the same of each slot.
-func (r *record) hasResultsOf(other *record) bool {
+// hasResultsOf reports whether two histories of a row say the same of each slot.
+func (r *rowHistory) hasResultsOf(other *rowHistory) bool {
 	return slices.EqualFunc(r.cells, other.cells, func(a, b grid.Cell) bool {
 		return a.Result().ID == b.Result().ID && a.Result().Outcome == b.Result().Outcome
 	})
 }
 
 // isCurrent reports whether nothing suggests that the job has run since r was read.
-func (r *record) isCurrent(queue []core.Row, slots int) bool {
+func (r *rowHistory) isCurrent(queue []core.Row, slots int) bool {
 	alike := func(a, b core.Row) bool {
 		return a.Run == b.Run && a.Flow == b.Flow && a.Next.Equal(b.Next) && slices.Equal(a.Recent, b.Recent)
 	}
-	return r.slots == slots && time.Since(r.readAt) < recordLife && slices.EqualFunc(r.queue, queue, alike)
+	return r.slots == slots && time.Since(r.readAt) < historyMaxAge && slices.EqualFunc(r.queue, queue, alike)
 }
 
-// records are by row. A map of them is never changed once a page has it.
-type records map[grid.ID]record
+// histories are by row. A map of them is never changed once a page has it.
+type histories map[grid.ID]rowHistory
 
 // jobsOf returns the jobs whose part of the queue some rows need.
 func jobsOf(rows []grid.Row) []job.Key {
@@ -139,24 +140,24 @@ func jobsOf(rows []grid.Row) []job.Key {
 	return slices.Compact(keys)
 }
 
-// renewed returns the records of some rows and their roots, reaching a number of
+// renewed returns the histories of some rows and their roots, reaching a number of
 // slots back. It reads history only for those that are new or out of date, and
 // reports whether any result has changed.
-func (old records) renewed(ctx context.Context, viewer core.Viewer, rows []grid.Row, queue []core.Row, slots int) (_ records, changed bool, err error) {
+func (old histories) renewed(ctx context.Context, viewer core.Viewer, rows []grid.Row, queue []core.Row, slots int) (_ histories, changed bool, err error) {
 	queueOf := make(map[job.Key][]core.Row, len(rows)+1)
 	for _, row := range queue {
 		queueOf[row.Job] = append(queueOf[row.Job], row)
 	}
-	next := make(records, len(rows)+1)
+	next := make(histories, len(rows)+1)
 	renew := func(id grid.ID, force bool, enough func([]job.Run) bool) error {
 		r := old[id]
 		if force || !r.isCurrent(queueOf[id.Job], slots) {
-			runs, err := readRuns(ctx, viewer, journal.Query{Job: id.Job, Trigger: id.Trigger, Limit: slots + slots/2}, maxRecordRuns, enough)
+			runs, err := readRuns(ctx, viewer, journal.Query{Job: id.Job, Trigger: id.Trigger, Limit: slots + slots/2}, maxRowRuns, enough)
 			if err != nil {
 				return err
 			}
 			before := r
-			r = newRecord(runs, slots)
+			r = newRowHistory(runs, slots)
 			changed = changed || before.slots > 0 && !r.hasResultsOf(&before)
 		}
 		r.queue = queueOf[id.Job]
@@ -209,10 +210,11 @@ func readRuns(ctx context.Context, viewer core.Viewer, q journal.Query, most int
 }
 
 // columns returns the slots of a job that is no step, with those that are due and have yet to start.
-func (r *record) columns(now time.Time) grid.Cells {
+func (r *rowHistory) columns(now time.Time) grid.Cells {
 	cells := r.cells
 	for i := range r.queue {
-		if slot := pendingSlot(&r.queue[i], now); !slot.IsZero() {
+		slot := pendingSlot(&r.queue[i], now)
+		if !slot.IsZero() {
 			cells = cells.With(slot)
 		}
 	}
@@ -220,7 +222,7 @@ func (r *record) columns(now time.Time) grid.Cells {
 }
 
 // pending returns the row that is still to run for a slot, or nil.
-func (r *record) pending(slot, now time.Time) (found *core.Row) {
+func (r *rowHistory) pending(slot, now time.Time) (found *core.Row) {
 	for i := range r.queue {
 		row := &r.queue[i]
 		if pendingSlot(row, now).Equal(slot) && (found == nil || wording.IsPendingRun(row)) {
@@ -241,8 +243,8 @@ func pendingSlot(row *core.Row, now time.Time) time.Time {
 	return time.Time{}
 }
 
-// readSuspects returns the rows whose jobs have lately ended badly, wherever they are in the grid.
-func readSuspects(ctx context.Context, viewer core.Viewer, rows []grid.Row) ([]grid.Row, error) {
+// readFailedRows returns the rows whose jobs have lately ended badly, wherever they are in the grid.
+func readFailedRows(ctx context.Context, viewer core.Viewer, rows []grid.Row) ([]grid.Row, error) {
 	const maxGroups, runsPerGroup = 8, 500
 	byJob, groups := make(map[job.Key]*grid.Row, len(rows)), map[string]bool{}
 	for i := range rows {
@@ -261,36 +263,37 @@ func readSuspects(ctx context.Context, viewer core.Viewer, rows []grid.Row) ([]g
 		failures = append(failures, runs...)
 	}
 	slices.SortFunc(failures, func(a, b job.Run) int { return cmp.Compare(b.ID, a.ID) })
-	var suspects []grid.Row
+	var failed []grid.Row
 	for _, run := range failures {
-		if row := byJob[run.Job]; row != nil && len(suspects) < maxSuspects {
-			suspects = append(suspects, *row)
+		row := byJob[run.Job]
+		if row != nil && len(failed) < maxFailedRows {
+			failed = append(failed, *row)
 			delete(byJob, run.Job)
 		}
 	}
-	return suspects, nil
+	return failed, nil
 }
 
-// readCourse reads all the runs of a flow, and traces it.
-func readCourse(ctx context.Context, viewer core.Viewer, rows []grid.Row, flow job.RunID, expected []core.ExpectedStep, now time.Time) (grid.Course, error) {
+// readFlowSummary reads all the runs of a flow, and sums them up.
+func readFlowSummary(ctx context.Context, viewer core.Viewer, rows []grid.Row, flow job.RunID, expected []core.ExpectedStep, now time.Time) (grid.FlowSummary, error) {
 	runs, err := readRuns(ctx, viewer, journal.Query{Flow: flow, Limit: 200}, maxFlowRuns, func([]job.Run) bool { return false })
-	return grid.Trace(rows, runs, expected, now), err
+	return grid.Summarize(rows, runs, expected, now), err
 }
 
-// An outlook is how a flow that is going is expected to go on.
-type outlook struct {
+// A flowForecast is how a flow that is going is expected to go on.
+type flowForecast struct {
 	core.ExpectedFlow
 	byJob map[job.Key]grid.Interval
 }
 
-// readOutlook looks no further ahead than it must.
-func readOutlook(ctx context.Context, viewer core.Viewer, flow job.RunID, now time.Time) (outlook, error) {
-	o := outlook{byJob: map[job.Key]grid.Interval{}}
+// readFlowForecast simulates ever longer spans, until one holds the end of the flow.
+func readFlowForecast(ctx context.Context, viewer core.Viewer, flow job.RunID, now time.Time) (flowForecast, error) {
+	o := flowForecast{byJob: map[job.Key]grid.Interval{}}
 	for _, ahead := range []time.Duration{5 * time.Minute, 2 * time.Hour, 48 * time.Hour} {
 		timeline, err := viewer.Timeline(ctx, core.Span{Until: now.Add(ahead)}, 1)
 		i := slices.IndexFunc(timeline.Flows, func(f core.ExpectedFlow) bool { return f.Number == flow })
 		if err != nil || i < 0 {
-			return outlook{}, err
+			return flowForecast{}, err
 		}
 		o.ExpectedFlow = timeline.Flows[i]
 		if !o.End.IsZero() || !timeline.CutOff.IsZero() {

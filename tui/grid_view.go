@@ -64,7 +64,7 @@ func cellGlyph(cell *grid.Cell, pending *core.Row) ui.Span {
 // A gridLine is a row on screen, with what it has in the selected column.
 type gridLine struct {
 	*grid.Row
-	record  record
+	history rowHistory
 	columns grid.Cells
 	name    ui.Line
 
@@ -153,14 +153,14 @@ func (g *gridPage) box(f *frame, inside ui.Size) ui.Box {
 // lines returns the rows that are in view.
 func (g *gridPage) lines(f *frame) []gridLine {
 	flow := g.selectedColumn().Flow()
-	path, graphWidth := g.course.answer(flow).Path, 0
-	var expected outlook
+	path, graphWidth := g.flowSummary.answer(flow).Path, 0
+	var expected flowForecast
 	if g.isGoing(flow) {
 		expected = g.expected.answer(flow)
 	}
 	lines := make([]gridLine, 0, g.rows.Height())
 	for y, row := range g.rows.Visible() {
-		line := gridLine{Row: row, record: g.records[row.ID], onPath: path[row.Job]}
+		line := gridLine{Row: row, history: g.histories[row.ID], onPath: path[row.Job]}
 		if y > 0 && lines[y-1].Root == row.Root {
 			line.columns = lines[y-1].columns
 		} else {
@@ -168,9 +168,10 @@ func (g *gridPage) lines(f *frame) []gridLine {
 		}
 		if g.column < len(line.columns) {
 			slot := line.columns[g.column].Slot
-			line.cell, line.pending = line.record.cells.At(slot), line.record.pending(slot, g.now)
+			line.cell, line.pending = line.history.cells.At(slot), line.history.pending(slot, g.now)
 		}
-		if result := line.cell.Result(); line.pending != nil || result != nil && result.Outcome == job.Running {
+		result := line.cell.Result()
+		if line.pending != nil || result != nil && result.Outcome == job.Running {
 			line.expected = expected.byJob[row.Job]
 		}
 		if row.InFlow {
@@ -203,7 +204,7 @@ func (l *gridLine) nameLine(f *frame, graphWidth int, group string) ui.Line {
 		name.Style = ui.Bad | ui.Bold
 	}
 	line := append(f.Left(graph, graphWidth), name)
-	if slices.ContainsFunc(l.record.queue, func(row core.Row) bool { return row.Pause != nil }) {
+	if slices.ContainsFunc(l.history.queue, func(row core.Row) bool { return row.Pause != nil }) {
 		line = append(line, ui.Space(1), pausedCell)
 	}
 	return line
@@ -243,10 +244,11 @@ func (g *gridPage) cells(l *gridLine, selected bool) ui.Line {
 	line := g.scratch.Blank(g.cellsWidth())
 	for column := g.newestShown; column < min(g.newestShown+g.columnsShown, len(l.columns)); column++ {
 		slot := l.columns[column].Slot
-		cell := l.record.cells.At(slot)
-		line[g.cellX(column)] = cellGlyph(&cell, l.record.pending(slot, g.now))
+		cell := l.history.cells.At(slot)
+		line[g.cellX(column)] = cellGlyph(&cell, l.history.pending(slot, g.now))
 	}
-	if x := g.cellX(g.column); selected && g.column < len(l.columns) {
+	x := g.cellX(g.column)
+	if selected && g.column < len(l.columns) {
 		line[x-1], line[x+1] = ui.Key.Glyph("["), ui.Key.Glyph("]")
 	}
 	return line.Joined()
@@ -302,8 +304,8 @@ func (g *gridPage) summary(f *frame) []ui.Span {
 	}
 	tags := []ui.Span{ui.Bold.Text(slotName(column.Slot, f.clock))}
 	flow := column.Flow()
-	course, going := g.course.answer(flow), g.isGoing(flow)
-	if len(course.Busy) == 0 {
+	summary, going := g.flowSummary.answer(flow), g.isGoing(flow)
+	if len(summary.Busy) == 0 {
 		return tags
 	}
 	count := func(n int, what string, style ui.Style) {
@@ -311,22 +313,22 @@ func (g *gridPage) summary(f *frame) []ui.Span {
 			tags = append(tags, style.Text(digits(n)+" "+what))
 		}
 	}
-	if len(course.Failed) > 0 && !going {
-		tags = append(tags, (ui.Bad | ui.Bold).Text("✗ "+listNames(course.Failed, 2)+" failed"))
+	if len(summary.Failed) > 0 && !going {
+		tags = append(tags, (ui.Bad | ui.Bold).Text("✗ "+listNames(summary.Failed, 2)+" failed"))
 	}
 	switch {
 	case going:
 		tags = append(tags, ui.Busy.Text("● "+expectedEnd(g.expected.answer(flow).End, f.clock)))
-		count(len(course.Failed), "failed", ui.Bad)
-	case len(course.Failed)+course.Results[job.Missed] == 0:
+		count(len(summary.Failed), "failed", ui.Bad)
+	case len(summary.Failed)+summary.Results[job.Missed] == 0:
 		tags = append(tags, ui.Good.Text("✓ went well"))
 	}
-	count(course.Results[job.Missed], "missed", ui.Warn)
-	count(course.Results[job.OK]-course.Mended, "ok", ui.Dim)
-	count(course.Mended, "mended", ui.Dim)
+	count(summary.Results[job.Missed], "missed", ui.Warn)
+	count(summary.Results[job.OK]-summary.Mended, "ok", ui.Dim)
+	count(summary.Mended, "mended", ui.Dim)
 	if !going {
-		count(course.Results[job.Skipped], "skipped", ui.Dim)
-		tags = append(tags, ui.Dim.Text("ended "+f.clock.Time(course.Busy[len(course.Busy)-1].Until)))
+		count(summary.Results[job.Skipped], "skipped", ui.Dim)
+		tags = append(tags, ui.Dim.Text("ended "+f.clock.Time(summary.Busy[len(summary.Busy)-1].Until)))
 	}
 	return append(tags, ui.Dim.Text(flowName(flow)))
 }

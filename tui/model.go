@@ -14,7 +14,7 @@ import (
 // model joins the console to Bubble Tea: it routes messages, and composes the screen.
 type model struct {
 	*console
-	greeted bool
+	connected bool
 
 	size       ui.Size
 	profile    colorprofile.Profile
@@ -99,8 +99,8 @@ func (m *model) chooseTheme() {
 
 // catchUp does what was waiting for an answer from the scheduler.
 func (m *model) catchUp() {
-	if !m.greeted && m.status().Mode != "" {
-		m.greeted = true
+	if !m.connected && m.status().Mode != "" {
+		m.connected = true
 		offerStart(m.console)
 	}
 	dispatchTypeahead(m.console)

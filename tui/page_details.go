@@ -70,7 +70,8 @@ func (d *details) subject() subject {
 	if d.detail != nil {
 		s = rowSubject(d.detail.Row)
 	}
-	if run := d.runs.Selected(); run != nil {
+	run := d.runs.Selected()
+	if run != nil {
 		s.selectRun(run)
 	}
 	return s

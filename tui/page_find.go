@@ -91,7 +91,8 @@ func (p *findPage) move(c *console, rows int) {
 }
 
 func (p *findPage) click(c *console, at image.Point) {
-	if below := at.Y - 2 - p.hits.Row(); isRowVisible(&p.hits, below) {
+	below := at.Y - 2 - p.hits.Row()
+	if isRowVisible(&p.hits, below) {
 		p.move(c, below)
 	}
 }

@@ -22,20 +22,20 @@ const (
 	firstRows = 40
 
 	// How long what is read of a whole flow is shown, at least.
-	settledLife = 5 * time.Second
-	goingLife   = 500 * time.Millisecond
+	endedMaxAge = 5 * time.Second
+	goingMaxAge = 500 * time.Millisecond
 )
 
 // gridPage shows jobs as rows and their recent slots as columns, and the selected
 // column's runs on a time axis. A frame reads the rows on screen alone. What takes
 // a whole flow is a [slowRead].
 type gridPage struct {
-	scope   gridScope
-	layout  slowRead[gridScope, gridLayout]
-	rows    list.List[grid.Row, grid.ID]
-	records records
-	slots   int // how far back records reach
-	now     time.Time
+	scope     gridScope
+	layout    slowRead[gridScope, gridLayout]
+	rows      list.List[grid.Row, grid.ID]
+	histories histories
+	slots     int // how far back histories reach
+	now       time.Time
 
 	// Columns count back from the newest slot. The selection stays on pinned, a slot
 	// of the selected row's root, or on the newest while that is zero.
@@ -47,9 +47,9 @@ type gridPage struct {
 	scratch ui.Line // kept so that a frame makes little garbage
 
 	// Of the selected column's flow, and of the selected cell:
-	course   slowRead[job.RunID, grid.Course]
-	expected slowRead[job.RunID, outlook]
-	preview  *output
+	flowSummary slowRead[job.RunID, grid.FlowSummary]
+	expected    slowRead[job.RunID, flowForecast]
+	preview     *output
 }
 
 func gridKey() binding {
@@ -77,18 +77,18 @@ func (g *gridPage) prepare(ctx context.Context, viewer core.Viewer, s subject) e
 		return err
 	}
 	g.layout.set(g.scope, layout, began)
-	suspects, err := readSuspects(ctx, viewer, layout.rows)
+	failed, err := readFailedRows(ctx, viewer, layout.rows)
 	if err != nil {
 		return err
 	}
 	own := layout.rows[max(0, slices.IndexFunc(layout.rows, func(r grid.Row) bool { return r.Job == s.job }))]
-	rows := slices.Concat([]grid.Row{own}, suspects, layout.rows[:min(len(layout.rows), firstRows)])
+	rows := slices.Concat([]grid.Row{own}, failed, layout.rows[:min(len(layout.rows), firstRows)])
 	snapshot, err := viewer.Snapshot(ctx, core.View{Jobs: jobsOf(rows)})
 	if err != nil {
 		return err
 	}
 	g.now = snapshot.Status.Now
-	g.records, _, err = g.records.renewed(ctx, viewer, rows, snapshot.Jobs, g.slots)
+	g.histories, _, err = g.histories.renewed(ctx, viewer, rows, snapshot.Jobs, g.slots)
 
 	row, slot := g.openingCell(rows, s)
 	g.rows.Load(layout.rows, 0, len(layout.rows))
@@ -102,8 +102,9 @@ func (g *gridPage) prepare(ctx context.Context, viewer core.Viewer, s subject) e
 // openingCell returns the cell of the subject's run if that went wrong, or of its job
 // if that is failing; else the latest failure; else the newest slot of the first row.
 func (g *gridPage) openingCell(rows []grid.Row, s subject) (grid.Row, time.Time) {
-	own, ownCells := rows[0], g.records[rows[0].ID].cells
-	if run := s.ended; run != nil && run.Outcome != job.OK && own.Job == run.Job {
+	own, ownCells := rows[0], g.histories[rows[0].ID].cells
+	run := s.ended
+	if run != nil && run.Outcome != job.OK && own.Job == run.Job {
 		if _, shown := g.columnsOf(&own).Find(run.Scheduled); shown {
 			return own, run.Scheduled
 		}
@@ -114,7 +115,7 @@ func (g *gridPage) openingCell(rows []grid.Row, s subject) (grid.Row, time.Time)
 	var latest *job.Run
 	for _, row := range rows {
 		for _, column := range g.columnsOf(&row) {
-			cell := g.records[row.ID].cells.At(column.Slot)
+			cell := g.histories[row.ID].cells.At(column.Slot)
 			if cell.Failed() && (latest == nil || cell.Result().Finished.After(latest.Finished)) {
 				own, latest = row, cell.Result()
 			}
@@ -143,21 +144,23 @@ func (g *gridPage) visibleRows() int { return g.rows.Height() }
 
 func (g *gridPage) close() {
 	g.layout.stop()
-	g.course.stop()
+	g.flowSummary.stop()
 	g.expected.stop()
 }
 
 // columnsOf returns the slots of a row, the newest first.
 func (g *gridPage) columnsOf(row *grid.Row) grid.Cells {
-	root := g.records[grid.ID{Job: row.Root}]
+	root := g.histories[grid.ID{Job: row.Root}]
 	cells := root.columns(g.now)
 	return cells[:min(len(cells), g.slots)]
 }
 
 // selectedColumn returns the cell of the selected row's root, which has no slot if there is none.
 func (g *gridPage) selectedColumn() *grid.Cell {
-	if row := g.rows.Selected(); row != nil {
-		if columns := g.columnsOf(row); g.column < len(columns) {
+	row := g.rows.Selected()
+	if row != nil {
+		columns := g.columnsOf(row)
+		if g.column < len(columns) {
 			return &columns[g.column]
 		}
 	}
@@ -170,7 +173,7 @@ func (g *gridPage) selectedCell() *grid.Cell {
 	if row == nil {
 		return &grid.Cell{}
 	}
-	return new(g.records[row.ID].cells.At(g.selectedColumn().Slot))
+	return new(g.histories[row.ID].cells.At(g.selectedColumn().Slot))
 }
 
 func (g *gridPage) subject() subject {
@@ -179,14 +182,15 @@ func (g *gridPage) subject() subject {
 		return subject{}
 	}
 	s := subject{job: row.Job, key: row.Job}
-	for _, queued := range g.records[row.ID].queue {
+	for _, queued := range g.histories[row.ID].queue {
 		if !wording.IsPendingRun(&queued) && (s.row == nil || queued.Trigger == row.Trigger) {
 			s = rowSubject(queued)
 		}
 	}
 	cell := g.selectedCell()
 	s.run, s.slot = 0, cell.Slot
-	if run := cell.Result(); run != nil {
+	run := cell.Result()
+	if run != nil {
 		s.selectRun(run)
 	}
 	return s
@@ -254,33 +258,33 @@ func (g *gridPage) query(c *console) query {
 		rows = append(rows, *row)
 	}
 	var (
-		records, slots = g.records, g.slots
-		changed        bool
-		preview        = g.previewQuery(c)
+		histories, slots = g.histories, g.slots
+		changed          bool
+		preview          = g.previewQuery(c)
 	)
 	more := func(ctx context.Context, viewer core.Viewer, s *core.Snapshot) (err error) {
-		records, changed, err = records.renewed(ctx, viewer, rows, s.Jobs, slots)
+		histories, changed, err = histories.renewed(ctx, viewer, rows, s.Jobs, slots)
 		if err != nil || preview.more == nil {
 			return err
 		}
 		return preview.more(ctx, viewer, s)
 	}
 	return query{view: core.View{Jobs: jobsOf(rows)}, more: more, apply: func(s core.Snapshot) {
-		g.records, g.now = records, s.Status.Now
+		g.histories, g.now = histories, s.Status.Now
 		g.findPinned()
 		if preview.apply != nil {
 			preview.apply(s)
 		}
-		if g.choosePreview() || !g.hasVisibleRecords() {
+		if g.choosePreview() || !g.hasVisibleHistories() {
 			c.poller.refresh()
 		}
 		g.readWholeFlow(c, changed)
 	}}
 }
 
-func (g *gridPage) hasVisibleRecords() bool {
+func (g *gridPage) hasVisibleHistories() bool {
 	for _, row := range g.rows.Visible() {
-		if _, known := g.records[row.ID]; !known {
+		if _, known := g.histories[row.ID]; !known {
 			return false
 		}
 	}
@@ -310,13 +314,13 @@ func (g *gridPage) previewQuery(c *console) query {
 
 // isGoing reports whether a flow has anything left to run, as far as is known.
 func (g *gridPage) isGoing(flow job.RunID) bool {
-	for _, r := range g.records {
+	for _, r := range g.histories {
 		if slices.ContainsFunc(r.queue, func(row core.Row) bool { return row.Flow == flow }) {
 			return flow != 0
 		}
 	}
 	root := g.selectedColumn().Result()
-	return flow != 0 && root != nil && root.Outcome == job.Running || g.course.answer(flow).Results[job.Running] > 0
+	return flow != 0 && root != nil && root.Outcome == job.Running || g.flowSummary.answer(flow).Results[job.Running] > 0
 }
 
 // readWholeFlow keeps up to date what cannot be told from the rows on screen.
@@ -324,7 +328,7 @@ func (g *gridPage) readWholeFlow(c *console, changed bool) {
 	scope, rows, now := g.scope, g.layout.value.rows, g.now
 	if !g.layout.value.partial { // the next triggers of a large group are others each time
 		read := func(ctx context.Context) (gridLayout, error) { return readLayout(ctx, c.control, scope) }
-		g.layout.keepFresh(&c.tasks, scope, settledLife, read, func() { g.rows.Load(g.layout.value.rows, 0, len(g.layout.value.rows)) })
+		g.layout.keepFresh(&c.tasks, scope, endedMaxAge, read, func() { g.rows.Load(g.layout.value.rows, 0, len(g.layout.value.rows)) })
 	}
 
 	flow := g.selectedColumn().Flow()
@@ -332,17 +336,17 @@ func (g *gridPage) readWholeFlow(c *console, changed bool) {
 		return
 	}
 	var expected []core.ExpectedStep
-	life := settledLife
+	maxAge := endedMaxAge
 	if g.isGoing(flow) {
-		expected, life = g.expected.answer(flow).Steps, goingLife
-		read := func(ctx context.Context) (outlook, error) { return readOutlook(ctx, c.control, flow, now) }
-		g.expected.keepFresh(&c.tasks, flow, life, read, nil)
+		expected, maxAge = g.expected.answer(flow).Steps, goingMaxAge
+		read := func(ctx context.Context) (flowForecast, error) { return readFlowForecast(ctx, c.control, flow, now) }
+		g.expected.keepFresh(&c.tasks, flow, maxAge, read, nil)
 	}
-	read := func(ctx context.Context) (grid.Course, error) {
-		return readCourse(ctx, c.control, rows, flow, expected, now)
+	read := func(ctx context.Context) (grid.FlowSummary, error) {
+		return readFlowSummary(ctx, c.control, rows, flow, expected, now)
 	}
-	g.course.outdated = g.course.outdated || changed
-	g.course.keepFresh(&c.tasks, flow, life, read, nil)
+	g.flowSummary.outdated = g.flowSummary.outdated || changed
+	g.flowSummary.keepFresh(&c.tasks, flow, maxAge, read, nil)
 }
 
 func (g *gridPage) runScope() journal.Query { return journal.Query{Job: g.subject().job} }

@@ -265,7 +265,7 @@ func TestAnOpenGridFollowsEdits(t *testing.T) {
 		c.typeIn("nv")
 		step := trigger.Trigger{After: []string{"compress"}}
 		h.check(h.Schedule(t.Context(), job.Job{Key: "nightly/check", Command: &job.Command{Line: "true"}}, step))
-		c.wait(settledLife + time.Second)
+		c.wait(endedMaxAge + time.Second)
 		c.rowShows("check", "·")
 		c.rowShows("upload", "[✗]")
 
@@ -274,7 +274,7 @@ func TestAnOpenGridFollowsEdits(t *testing.T) {
 			all.RemoveJobs = append(all.RemoveJobs, j.Job)
 		}
 		h.check(h.Apply(t.Context(), all))
-		c.wait(settledLife + time.Second)
+		c.wait(endedMaxAge + time.Second)
 		c.typeIn("j←X")
 		c.shows("It has no jobs.", "Select a run first.")
 	})

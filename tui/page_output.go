@@ -267,7 +267,8 @@ func (o *output) view(f *frame, size ui.Size) string {
 	f.animated = f.animated || live // no event announces output
 
 	box := ui.Box{Focused: true, Title: "Output", Caption: ui.Plain.Line(fmt.Sprint("run ", o.id))}
-	if run := o.run; run != nil {
+	run := o.run
+	if run != nil {
 		box.Caption = ui.Tags(ui.Plain, wording.Key(run.Job), fmt.Sprint("run ", o.id), f.clock.Time(run.Started), took(f, run))
 		box.Caption = box.Caption.Tag(outcomeLine(run.Outcome)...)
 		box.Note = ui.Tags(markOf(run.Outcome).Style, wording.RunNote(run))

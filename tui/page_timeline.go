@@ -14,8 +14,8 @@ import (
 	"github.com/belfry-scheduler/belfry/tui/internal/ui"
 )
 
-// forecastLife is how long a forecast is shown, at least, before it is worked out again.
-const forecastLife = 10 * time.Second
+// forecastMaxAge is how long a forecast is shown, at least, before it is worked out again.
+const forecastMaxAge = 10 * time.Second
 
 // A horizon is how far a timeline looks.
 type horizon struct {
@@ -68,7 +68,8 @@ func (t *timeline) setCursor(column int) {
 }
 
 func (t *timeline) subject() subject {
-	if lane := t.lanes.Selected(); lane != nil && t.cursor < len(t.forecast.value.Load) {
+	lane := t.lanes.Selected()
+	if lane != nil && t.cursor < len(t.forecast.value.Load) {
 		return subject{key: lane.Cells[t.cursor].First}
 	}
 	return subject{}
@@ -111,7 +112,7 @@ func (t *timeline) query(c *console) query {
 		read := func(ctx context.Context) (core.Timeline, error) {
 			return c.control.Timeline(ctx, span, request.columns)
 		}
-		t.forecast.keepFresh(&c.tasks, request, forecastLife, read, func() {
+		t.forecast.keepFresh(&c.tasks, request, forecastMaxAge, read, func() {
 			t.lanes.Load(t.forecast.value.Lanes, 0, len(t.forecast.value.Lanes))
 			t.setCursor(t.cursor)
 		})
@@ -213,8 +214,9 @@ func (t *timeline) fill(f *frame, box *ui.Box, height, gutter int) {
 	// The selected group comes first, and then as many others as fit.
 	for i := 0; i < t.lanes.Total() && len(box.Rows) < height; i++ {
 		lane := t.forecast.value.Lanes[(t.lanes.Cursor()+i)%t.lanes.Total()]
-		if line := describeCell(lane.Cells[t.cursor]); line != nil {
-			add(ui.Dim.Line(lane.Group), line)
+		words := describeCell(lane.Cells[t.cursor])
+		if words != nil {
+			add(ui.Dim.Line(lane.Group), words)
 		}
 	}
 

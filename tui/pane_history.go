@@ -46,7 +46,8 @@ type history struct {
 func newHistory() history { return history{runList: newRunList()} }
 
 func (h *history) subject() subject {
-	if run := h.Selected(); run != nil {
+	run := h.Selected()
+	if run != nil {
 		return runSubject(run)
 	}
 	return subject{}
@@ -127,7 +128,8 @@ func (h *history) box(f *frame, inside ui.Size, focused bool) ui.Box {
 		box.Rows = f.Centre(inside, ui.Dim.Line(text))
 		return box
 	}
-	if run := h.Selected(); run != nil && focused {
+	run := h.Selected()
+	if run != nil && focused {
 		box.Note = ui.Tags(ui.Dim, fmt.Sprint("run ", run.ID), wording.RunNote(run), "due "+f.clock.Time(run.Scheduled), flowName(run.Flow))
 	}
 	if h.Cursor() > h.Row() {

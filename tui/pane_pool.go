@@ -48,7 +48,8 @@ func (p *pool) arrange(height int) {
 }
 
 func (p *pool) subject() subject {
-	if active := p.Selected(); active != nil && active.Run.ID != 0 {
+	active := p.Selected()
+	if active != nil && active.Run.ID != 0 {
 		return runSubject(&active.Run)
 	}
 	return subject{}
@@ -211,7 +212,8 @@ func lockRows(f *frame, locks []core.LockStatus, room ui.Size) []ui.Line {
 		if len(lock.Waiting) > 0 && f.Width(slices.Concat(line, end, ui.Line{names})...) <= room.Width {
 			end = append(end, names)
 		}
-		if more := len(locks) - len(rows); more > 0 && i == len(rows)-1 {
+		more := len(locks) - len(rows)
+		if more > 0 && i == len(rows)-1 {
 			end = append(end, ui.Dim.Text(" …"))
 		}
 		rows[i] = f.Ends(line, end, min(room.Width, f.Width(line...)+f.Width(end...)))

@@ -23,7 +23,8 @@ type queue struct {
 func newQueue() queue { return queue{List: list.New(func(r core.Row) job.Key { return r.Trigger })} }
 
 func (q *queue) subject() subject {
-	if row := q.Selected(); row != nil {
+	row := q.Selected()
+	if row != nil {
 		return rowSubject(*row)
 	}
 	return subject{}
@@ -121,7 +122,8 @@ func queueRow(f *frame, table *ui.Table, row *core.Row) ui.Line {
 		}
 		cells[queuePriority] = priority.Line(strconv.Itoa(row.Priority))
 	}
-	if p := row.Progress; p != nil {
+	p := row.Progress
+	if p != nil {
 		cells[queueRuns] = ui.Gauge(float64(p.Current-1)/float64(p.Total), ui.Busy, table.Width(queueRuns))
 	}
 	// With no column of its own, why a row does not fire matters more than when it would.
@@ -130,7 +132,8 @@ func queueRow(f *frame, table *ui.Table, row *core.Row) ui.Line {
 		column = queueSchedule
 		causes = slices.DeleteFunc(causes, func(c wording.Cause) bool { return c.Tone == wording.Busy }) // it is firing
 	}
-	if brief := briefCause(f, causes, table.Width(column)); brief != nil {
+	brief := briefCause(f, causes, table.Width(column))
+	if brief != nil {
 		cells[column] = brief
 	}
 	return table.Row(cells[:])

@@ -44,9 +44,9 @@ func (r *slowRead[Q, T]) noteCost(began time.Time) {
 }
 
 // keepFresh starts a read if the question is new, or the answer is outdated or has
-// outlived life. It calls then, unless that is nil, once the new answer is in.
-func (r *slowRead[Q, T]) keepFresh(t *tasks, question Q, life time.Duration, read func(context.Context) (T, error), then func()) {
-	rest := max(life, restRatio*r.took)
+// outlived maxAge. It calls then, unless that is nil, once the new answer is in.
+func (r *slowRead[Q, T]) keepFresh(t *tasks, question Q, maxAge time.Duration, read func(context.Context) (T, error), then func()) {
+	rest := max(maxAge, restRatio*r.took)
 	if r.outdated {
 		rest = outdatedRestRatio * r.took
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/belfry-scheduler/belfry/core/job"
 )
 
-// A fakeOutbox is a scheduler as a courier sees it.
+// A fakeOutbox is a scheduler as a dispatcher sees it.
 type fakeOutbox struct {
 	ready chan struct{}
 
@@ -201,7 +201,7 @@ func (s *scene) happen(word, cause string, key job.Key, to ...job.Alert) {
 	s.post(&event.Message{Event: e, Notify: to})
 }
 
-// crash ends the courier with no further commit, and starts another.
+// crash ends the dispatcher with no further commit, and starts another.
 func (s *scene) crash() {
 	s.box.with(func() { s.box.broken = true })
 	s.Stop()

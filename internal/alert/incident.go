@@ -34,80 +34,81 @@ type membership struct {
 	On filter `json:"on,omitempty"`
 }
 
-func (c *courier) addIncident(in *incident) {
+func (d *dispatcher) addIncident(in *incident) {
 	in.incident, in.heldUp = in, map[job.Key]bool{}
-	c.incidents[in.Key] = in
+	d.incidents[in.Key] = in
 }
 
-func (c *courier) removeIncident(in *incident) {
-	if c.incidents[in.Key] == in {
-		delete(c.incidents, in.Key)
+func (d *dispatcher) removeIncident(in *incident) {
+	if d.incidents[in.Key] == in {
+		delete(d.incidents, in.Key)
 	}
 }
 
-func (c *courier) incidentOf(cause string, key job.Key, to *receiver, place int) *incident {
+func (d *dispatcher) incidentOf(cause string, key job.Key, to *receiver, place int) *incident {
 	id := incidentKey{to.id(), cause}
-	if c.incidents[id] == nil {
-		c.addIncident(&incident{Key: id, stream: stream{To: *to, Job: key, Place: place}})
+	if d.incidents[id] == nil {
+		d.addIncident(&incident{Key: id, stream: stream{To: *to, Job: key, Place: place}})
 	}
-	return c.incidents[id]
+	return d.incidents[id]
 }
 
 // joinIncidents reports that an event's cause holds up its job.
-func (c *courier) joinIncidents(kind job.Trouble, e *event.Event, receivers []receiver) {
+func (d *dispatcher) joinIncidents(kind job.Trouble, e *event.Event, receivers []receiver) {
 	for place, to := range receivers {
 		if !to.On.wants(kind) && !to.On.onlyRecovery() {
 			continue
 		}
-		in := c.incidentOf(e.Cause, e.Job, &to, place)
+		in := d.incidentOf(e.Cause, e.Job, &to, place)
 		if !in.heldUp[e.Job] {
 			in.heldUp[e.Job] = true
-			j := c.stateOf(e.Job)
+			j := d.stateOf(e.Job)
 			j.HeldUpBy = append(j.HeldUpBy, membership{in.Key, to.On})
-			c.touchJob(e.Job)
+			d.markJob(e.Job)
 		}
 		if in.Recovery != nil { // it is not over after all
 			in.Recovered = in.Recovery
 		}
 		in.noteTrouble(newSharedReport(kind, e, e.Cause), to.On)
-		c.schedule(&in.stream)
+		d.schedule(&in.stream)
 	}
 }
 
 // recoverFromIncidents counts a job among the recovered of all that held it up,
 // unless a receiver is to hear of this job's recovery anyway.
-func (c *courier) recoverFromIncidents(e *event.Event) {
-	j := c.jobs[e.Job]
+func (d *dispatcher) recoverFromIncidents(e *event.Event) {
+	j := d.jobs[e.Job]
 	if j == nil {
 		return
 	}
 	for _, m := range j.HeldUpBy {
-		in, own := c.incidents[m.incidentKey], j.streamTo(m.Receiver)
+		in, own := d.incidents[m.incidentKey], j.streamTo(m.Receiver)
 		if in != nil && m.On.wants(job.OnRecovered) && (own == nil || !own.troubled()) {
 			in.Recovered = merge(in.Recovered, newSharedReport(job.OnRecovered, e, m.Cause))
-			c.touch(&in.stream)
+			d.markStream(&in.stream)
 		}
 	}
-	c.leaveIncidents(e.Job)
+	d.leaveIncidents(e.Job)
 }
 
 // leaveIncidents notes that nothing holds a job up, and ends the incidents that it was the last of.
-func (c *courier) leaveIncidents(key job.Key) {
-	j := c.jobs[key]
+func (d *dispatcher) leaveIncidents(key job.Key) {
+	j := d.jobs[key]
 	if j == nil {
 		return
 	}
 	for _, m := range j.HeldUpBy {
-		if in := c.incidents[m.incidentKey]; in != nil {
-			c.leave(in, key)
+		in := d.incidents[m.incidentKey]
+		if in != nil {
+			d.leave(in, key)
 		}
 	}
 	j.HeldUpBy = nil
-	c.touchJob(key)
-	c.tidyJob(key)
+	d.markJob(key)
+	d.removeJobIfEmpty(key)
 }
 
-func (c *courier) leave(in *incident, key job.Key) {
+func (d *dispatcher) leave(in *incident, key job.Key) {
 	delete(in.heldUp, key)
 	if len(in.heldUp) > 0 {
 		return
@@ -118,38 +119,38 @@ func (c *courier) leave(in *incident, key job.Key) {
 		in.addRecovery(in.Recovered)
 		in.Recovered = nil
 	}
-	c.schedule(&in.stream)
+	d.schedule(&in.stream)
 }
 
 // observeFault reports that the journal cannot be written, or that it can again.
-func (c *courier) observeFault(e *event.Event) {
-	c.faulty = e.Text != ""
-	if c.faulty {
-		c.beginFault(e, c.outbox.Jobs())
+func (d *dispatcher) observeFault(e *event.Event) {
+	d.faulty = e.Text != ""
+	if d.faulty {
+		d.beginFault(e, d.outbox.Jobs())
 	} else {
-		c.endFault(e)
+		d.endFault(e)
 	}
 }
 
 // beginFault tells those of the jobs' receivers that do not know of a fault already.
-func (c *courier) beginFault(e *event.Event, jobs map[job.Key]*job.Job) {
+func (d *dispatcher) beginFault(e *event.Event, jobs map[job.Key]*job.Job) {
 	for _, u := range usesOf(jobs) {
 		if u.to.Ping || !u.to.On.wants(job.OnFault) {
 			continue
 		}
-		in := c.incidentOf(causeFault, u.job, &u.to, u.place)
+		in := d.incidentOf(causeFault, u.job, &u.to, u.place)
 		if !in.troubled() || in.Recovery != nil {
 			in.addTrouble(newReport(job.OnFault, e))
-			c.schedule(&in.stream)
+			d.schedule(&in.stream)
 		}
 	}
 }
 
-func (c *courier) endFault(e *event.Event) {
-	for key, in := range c.incidents {
+func (d *dispatcher) endFault(e *event.Event) {
+	for key, in := range d.incidents {
 		if key.Cause == causeFault && in.Recovery == nil {
 			in.noteRecovery(newReport(job.OnRecovered, e), in.To.On)
-			c.schedule(&in.stream)
+			d.schedule(&in.stream)
 		}
 	}
 }

@@ -11,10 +11,10 @@
 //
 // An event takes this way:
 //
-//	observe   finds the streams that it belongs to: its job's, or an incident's
-//	throttle  decides what a stream sends next, and when
-//	courier   commits that, and hands it to its receiver's line
-//	deliver   makes one attempt, in the receiver's format
+//	observe     finds the streams that it belongs to: its job's, or an incident's
+//	throttle    decides what a stream sends next, and when
+//	dispatcher  commits that, and hands it to its receiver's queue
+//	deliver     makes one attempt, in the receiver's format
 package alert
 
 import (
@@ -39,13 +39,13 @@ type Options struct {
 // A Notifier delivers for one scheduler at a time, as a cluster's node has a new one
 // each time that it leads. It is safe for concurrent use.
 type Notifier struct {
-	logger  *slog.Logger
-	deliver func(context.Context, *receiver, *report) (answer string, err error)
-	courier atomic.Pointer[courier] // the latest
-	settled atomic.Bool             // no delivery is to start
+	logger     *slog.Logger
+	deliver    func(context.Context, *receiver, *report) (answer string, err error)
+	dispatcher atomic.Pointer[dispatcher] // the latest
+	settled    atomic.Bool                // no delivery is to start
 
 	startOutages sync.Once
-	outages      *courier // reports what happens between one scheduler and the next
+	outages      *dispatcher // reports what happens between one scheduler and the next
 }
 
 var _ core.Deliverer = (*Notifier)(nil)
@@ -60,56 +60,57 @@ func New(opts Options) *Notifier {
 func (n *Notifier) Start(ctx context.Context, outbox *core.Outbox) { n.start(ctx, outbox) }
 
 func (n *Notifier) start(ctx context.Context, box outbox) {
-	c := newCourier(ctx, n, box)
-	n.courier.Store(c)
-	go c.run()
+	d := newDispatcher(ctx, n, box)
+	n.dispatcher.Store(d)
+	go d.run()
 }
 
 // Stop implements [core.Deliverer].
 func (n *Notifier) Stop() {
-	if c := n.courier.Load(); c != nil {
-		c.stop()
-		<-c.done
+	d := n.dispatcher.Load()
+	if d != nil {
+		d.stop()
+		<-d.done
 	}
 }
 
 // Observe takes the events that cannot come through the outbox: a fault of the
 // journal, and the edits after which a waiting alert may have another receiver.
 func (n *Notifier) Observe(e event.Event) {
-	c := n.courier.Load()
+	d := n.dispatcher.Load()
 	switch {
-	case c == nil:
+	case d == nil:
 	case e.Kind == event.Fault:
-		c.post(func() { c.observeFault(&e) })
+		d.post(func() { d.observeFault(&e) })
 	case e.Kind == event.JobAdded || e.Kind == event.JobRemoved:
-		c.noteEdit()
+		d.noteEdit()
 	}
 }
 
 // Flush implements [core.Deliverer].
-func (n *Notifier) Flush(ctx context.Context) { n.await(ctx, (*courier).flush) }
+func (n *Notifier) Flush(ctx context.Context) { n.await(ctx, (*dispatcher).flush) }
 
 // Settle starts no more deliveries, not even for a flush. It returns once those
 // under way have ended and that is committed, or ctx is done.
 func (n *Notifier) Settle(ctx context.Context) {
 	n.settled.Store(true)
-	n.await(ctx, func(*courier) {})
+	n.await(ctx, func(*dispatcher) {})
 }
 
-// await has the courier call first, and waits until it has nothing to send at present.
-func (n *Notifier) await(ctx context.Context, first func(*courier)) {
-	c := n.courier.Load()
-	if c == nil {
+// await has the dispatcher call first, and waits until it has nothing to send at present.
+func (n *Notifier) await(ctx context.Context, first func(*dispatcher)) {
+	d := n.dispatcher.Load()
+	if d == nil {
 		return
 	}
 	idle := make(chan struct{})
-	go c.post(func() {
-		first(c)
-		c.awaiting = append(c.awaiting, idle)
+	go d.post(func() {
+		first(d)
+		d.awaiting = append(d.awaiting, idle)
 	})
 	select {
 	case <-idle:
-	case <-c.done:
+	case <-d.done:
 	case <-ctx.Done():
 	}
 }

@@ -15,11 +15,11 @@ type jobState struct {
 	removed bool // the job is gone, so nothing is held back
 }
 
-func (c *courier) stateOf(key job.Key) *jobState {
-	if c.jobs[key] == nil {
-		c.jobs[key] = new(jobState)
+func (d *dispatcher) stateOf(key job.Key) *jobState {
+	if d.jobs[key] == nil {
+		d.jobs[key] = new(jobState)
 	}
-	return c.jobs[key]
+	return d.jobs[key]
 }
 
 // streamTo returns the job's stream to a receiver, or nil. The job may be nil.
@@ -35,8 +35,8 @@ func (j *jobState) streamTo(id receiverID) *stream {
 }
 
 // streamOf returns a job's stream to the receiver at a place in its list, and makes it if need be.
-func (c *courier) streamOf(key job.Key, to *receiver, place int) *stream {
-	j := c.stateOf(key)
+func (d *dispatcher) streamOf(key job.Key, to *receiver, place int) *stream {
+	j := d.stateOf(key)
 	j.removed = false
 	s := j.streamTo(to.id())
 	if s == nil {
@@ -47,35 +47,38 @@ func (c *courier) streamOf(key job.Key, to *receiver, place int) *stream {
 	return s
 }
 
-func (c *courier) removeFromJob(s *stream) {
-	if j := c.jobs[s.Job]; j != nil {
+func (d *dispatcher) removeFromJob(s *stream) {
+	j := d.jobs[s.Job]
+	if j != nil {
 		// A copy, since callers range over the streams.
 		j.Streams = slices.DeleteFunc(slices.Clone(j.Streams), func(other *stream) bool { return other == s })
-		c.tidyJob(s.Job)
+		d.removeJobIfEmpty(s.Job)
 	}
 }
 
-func (c *courier) tidyJob(key job.Key) {
-	if j := c.jobs[key]; j != nil && len(j.Streams) == 0 && len(j.HeldUpBy) == 0 {
-		delete(c.jobs, key)
+func (d *dispatcher) removeJobIfEmpty(key job.Key) {
+	j := d.jobs[key]
+	if j != nil && len(j.Streams) == 0 && len(j.HeldUpBy) == 0 {
+		delete(d.jobs, key)
 	}
 }
 
-func (c *courier) observe(m *event.Message) {
+func (d *dispatcher) observe(m *event.Message) {
 	e := &m.Event
-	if j := c.jobs[e.Job]; j != nil && c.edited.Load() { // before a new receiver gets a stream of its own
-		c.reviewJob(e.Job, j)
+	j := d.jobs[e.Job]
+	if j != nil && d.edited.Load() { // before a new receiver gets a stream of its own
+		d.reviewJob(e.Job, j)
 	}
 	if len(m.Notify) == 0 {
-		c.observePing(m)
+		d.observePing(m)
 		return
 	}
 	receivers := receiversOf(m.Notify)
 	if e.Kind == event.Recovered {
-		c.observeRecovery(e, receivers)
+		d.observeRecovery(e, receivers)
 		return
 	}
-	c.observeTrouble(troubleOf(e), e, receivers)
+	d.observeTrouble(troubleOf(e), e, receivers)
 }
 
 // troubleOf relies on each kind of trouble with a run having the name of its outcome.
@@ -86,27 +89,28 @@ func troubleOf(e *event.Event) job.Trouble {
 	return job.Trouble(e.Run.Outcome)
 }
 
-func (c *courier) observeTrouble(kind job.Trouble, e *event.Event, receivers []receiver) {
+func (d *dispatcher) observeTrouble(kind job.Trouble, e *event.Event, receivers []receiver) {
 	if e.Cause != "" {
-		c.joinIncidents(kind, e, receivers)
+		d.joinIncidents(kind, e, receivers)
 		return
 	}
 	if e.Kind == event.RunFinished { // it ran, so nothing holds it up any more
-		c.leaveIncidents(e.Job)
+		d.leaveIncidents(e.Job)
 	}
 	for place, to := range receivers {
-		s := c.streamOf(e.Job, &to, place)
+		s := d.streamOf(e.Job, &to, place)
 		s.noteTrouble(newReport(kind, e), to.On)
-		c.schedule(s)
+		d.schedule(s)
 	}
 }
 
-func (c *courier) observeRecovery(e *event.Event, receivers []receiver) {
-	c.recoverFromIncidents(e)
+func (d *dispatcher) observeRecovery(e *event.Event, receivers []receiver) {
+	d.recoverFromIncidents(e)
 	for _, to := range receivers {
-		if s := c.jobs[e.Job].streamTo(to.id()); s != nil {
+		s := d.jobs[e.Job].streamTo(to.id())
+		if s != nil {
 			s.noteRecovery(newReport(job.OnRecovered, e), to.On)
-			c.schedule(s)
+			d.schedule(s)
 		}
 	}
 }

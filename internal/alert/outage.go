@@ -16,64 +16,64 @@ const outagePoll = time.Second
 
 // WatchOutage implements [core.Deliverer].
 func (n *Notifier) WatchOutage(ctx context.Context, fault func() string) {
-	last := n.courier.Load()
+	last := n.dispatcher.Load()
 	if last == nil {
 		return
 	}
 	<-last.done
 	n.startOutages.Do(func() {
-		n.outages = newCourier(ctx, n, unstored{})
+		n.outages = newDispatcher(ctx, n, unstored{})
 		go n.outages.run()
 	})
-	c, told := n.outages, last.handOverFaults()
-	c.post(func() { c.takeOverFaults(told) })
-	go c.reportOutage(last.outbox, fault)
+	d, told := n.outages, last.handOverFaults()
+	d.post(func() { d.takeOverFaults(told) })
+	go d.reportOutage(last.outbox, fault)
 }
 
-// handOverFaults returns the faults that a courier which has stopped has delivered, and not yet the end of.
-func (c *courier) handOverFaults() (told []*incident) {
-	for key, in := range c.incidents {
+// handOverFaults returns the faults that a dispatcher which has stopped has delivered, and not yet the end of.
+func (d *dispatcher) handOverFaults() (told []*incident) {
+	for key, in := range d.incidents {
 		if key.Cause == causeFault && len(in.Due) == 0 && slices.Contains(in.Told, job.OnFault) {
 			told = append(told, in)
-			delete(c.incidents, key)
+			delete(d.incidents, key)
 		}
 	}
 	return told
 }
 
-func (c *courier) takeOverFaults(told []*incident) {
+func (d *dispatcher) takeOverFaults(told []*incident) {
 	for _, old := range told {
-		in := c.incidentOf(causeFault, old.Job, &old.To, old.Place)
+		in := d.incidentOf(causeFault, old.Job, &old.To, old.Place)
 		in.skipTrouble(job.OnFault)
-		c.schedule(&in.stream)
+		d.schedule(&in.stream)
 	}
 }
 
 // reportOutage tells the receivers of last's jobs of the fault, if there is one, and returns at its end.
-func (c *courier) reportOutage(last outbox, fault func() string) {
+func (d *dispatcher) reportOutage(last outbox, fault func() string) {
 	poll := time.NewTicker(outagePoll)
 	defer poll.Stop()
 	reported := false
 	for {
 		select {
 		case <-poll.C:
-		case <-c.ctx.Done():
+		case <-d.ctx.Done():
 			return
 		}
 		e := &event.Event{Kind: event.Fault, Time: time.Now(), Text: fault()}
 		if e.Text == "" {
-			c.post(func() { c.endFault(e) })
+			d.post(func() { d.endFault(e) })
 			return
 		}
 		if !reported {
 			jobs := last.Jobs()
-			c.post(func() { c.beginFault(e, jobs) })
+			d.post(func() { d.beginFault(e, jobs) })
 			reported = true
 		}
 	}
 }
 
-// unstored is the outbox of a courier that has no scheduler: it is empty, and keeps nothing.
+// unstored is the outbox of a dispatcher that has no scheduler: it is empty, and keeps nothing.
 type unstored struct{}
 
 func (unstored) Ready() <-chan struct{}                                   { return nil }

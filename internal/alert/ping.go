@@ -26,25 +26,27 @@ const (
 )
 
 // observePing queues a ping behind the job's earlier ones, so that a start comes before its result.
-func (c *courier) observePing(m *event.Message) {
+func (d *dispatcher) observePing(m *event.Message) {
 	to := &pingsOf(m.Ping, m.SecretPing)[0]
-	s := c.streamOf(m.Event.Job, to, 0)
+	s := d.streamOf(m.Event.Job, to, 0)
 	most := maxPings
-	if c.lines.of(to, s.Job).Problem != "" {
+	if d.queues.of(to, s.Job).Problem != "" {
 		most = maxStalePings
 	}
-	if excess := len(s.Due) + 1 - most; excess > 0 { // the first may be on its way
+	excess := len(s.Due) + 1 - most
+	if excess > 0 { // the first may be on its way
 		s.Due = slices.Delete(s.Due, 1, 1+excess)
-		c.dropped += excess
+		d.dropped += excess
 	}
-	c.admit(s, newPing(&m.Event).final())
-	c.schedule(s)
+	d.admit(s, newPing(&m.Event).final())
+	d.schedule(s)
 }
 
 // newPing returns a report whose ID is the same for all attempts at a fire, or for a whole flow.
 func newPing(e *event.Event) *report {
 	r := &report{Event: pingFailure, Job: e.Job, Reason: e.Text, ID: digest(fmt.Appendln(nil, e.Job, e.Flow))}
-	if run := e.Run; run != nil {
+	run := e.Run
+	if run != nil {
 		r = newReport(pingFailure, e)
 		r.ID = digest(fmt.Appendln(nil, e.Job, run.Scheduled.UnixNano(), run.Flow, run.Request))
 	}

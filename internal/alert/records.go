@@ -11,34 +11,34 @@ import (
 	"github.com/belfry-scheduler/belfry/core/job"
 )
 
-// How the keys of the courier's records begin. Stored states depend on these.
+// How the keys of the dispatcher's records begin. Stored states depend on these.
 const (
 	jobRecord      = "job"
 	incidentRecord = "incident"
 	receiverRecord = "receiver"
 )
 
-// touch has the next commit save a stream.
-func (c *courier) touch(s *stream) {
+// markStream has the next commit save a stream.
+func (d *dispatcher) markStream(s *stream) {
 	if s.incident == nil {
-		c.touchJob(s.Job)
+		d.markJob(s.Job)
 		return
 	}
 	key := s.incident.Key
-	c.unsaved[fmt.Sprintf("%s %s %q", incidentRecord, key.Receiver, key.Cause)] = func() json.RawMessage { return encode(c.incidents[key]) }
+	d.unsaved[fmt.Sprintf("%s %s %q", incidentRecord, key.Receiver, key.Cause)] = func() json.RawMessage { return encode(d.incidents[key]) }
 }
 
-func (c *courier) touchJob(key job.Key) {
-	c.unsaved[jobRecord+" "+string(key)] = func() json.RawMessage { return encode(c.jobs[key]) }
+func (d *dispatcher) markJob(key job.Key) {
+	d.unsaved[jobRecord+" "+string(key)] = func() json.RawMessage { return encode(d.jobs[key]) }
 }
 
-func (c *courier) touchLine(l *line) {
-	c.unsaved[receiverRecord+" "+string(l.id)] = func() json.RawMessage {
-		l := c.lines.byID[l.id]
-		if l == nil || l.Problem == "" && l.Dropped == 0 {
+func (d *dispatcher) markQueue(q *queue) {
+	d.unsaved[receiverRecord+" "+string(q.id)] = func() json.RawMessage {
+		q := d.queues.byID[q.id]
+		if q == nil || q.Problem == "" && q.Dropped == 0 {
 			return nil
 		}
-		return encode(l)
+		return encode(q)
 	}
 }
 
@@ -51,52 +51,53 @@ func encode[T any](record *T) json.RawMessage {
 }
 
 // commit reports whether all that has happened is now durable.
-func (c *courier) commit(ctx context.Context) bool {
-	if c.taken || len(c.unsaved) > 0 {
-		records := make(map[string]json.RawMessage, len(c.unsaved))
-		for key, record := range c.unsaved {
+func (d *dispatcher) commit(ctx context.Context) bool {
+	if d.taken || len(d.unsaved) > 0 {
+		records := make(map[string]json.RawMessage, len(d.unsaved))
+		for key, record := range d.unsaved {
 			records[key] = record()
 		}
-		if err := c.outbox.Commit(ctx, records); err != nil {
+		if err := d.outbox.Commit(ctx, records); err != nil {
 			return false // the scheduler reports a failing journal
 		}
-		c.unsaved = map[string]func() json.RawMessage{}
+		d.unsaved = map[string]func() json.RawMessage{}
 	}
-	c.taken, c.mustSave = false, false
+	d.taken, d.mustSave = false, false
 	return true
 }
 
 // load goes on from where the last scheduler stopped.
-func (c *courier) load() {
-	for key, data := range c.outbox.Records() {
-		if err := c.loadRecord(key, data); err != nil {
-			c.notifier.logger.Error("a stored alert is damaged, and is lost", "record", key, "error", err)
-			c.unsaved[key] = func() json.RawMessage { return nil }
+func (d *dispatcher) load() {
+	for key, data := range d.outbox.Records() {
+		if err := d.loadRecord(key, data); err != nil {
+			d.notifier.logger.Error("a stored alert is damaged, and is lost", "record", key, "error", err)
+			d.unsaved[key] = func() json.RawMessage { return nil }
 		}
 	}
-	for key, j := range c.jobs {
+	for key, j := range d.jobs {
 		for _, m := range j.HeldUpBy {
-			if in := c.incidents[m.incidentKey]; in != nil {
+			in := d.incidents[m.incidentKey]
+			if in != nil {
 				in.heldUp[key] = true
 			}
 		}
 	}
-	c.review()
-	c.endFault(&event.Event{Time: time.Now()})
-	for s := range c.streams() {
-		c.schedule(s)
+	d.review()
+	d.endFault(&event.Event{Time: time.Now()})
+	for s := range d.streams() {
+		d.schedule(s)
 	}
 }
 
-func (c *courier) loadRecord(key string, data json.RawMessage) error {
+func (d *dispatcher) loadRecord(key string, data json.RawMessage) error {
 	kind, name, _ := strings.Cut(key, " ")
 	switch kind {
 	case jobRecord:
-		return decode(data, func(j *jobState) { c.jobs[job.Key(name)] = j })
+		return decode(data, func(j *jobState) { d.jobs[job.Key(name)] = j })
 	case incidentRecord:
-		return decode(data, c.addIncident)
+		return decode(data, d.addIncident)
 	case receiverRecord:
-		return decode(data, func(l *line) { c.lines.add(receiverID(name), l) })
+		return decode(data, func(q *queue) { d.queues.add(receiverID(name), q) })
 	}
 	return fmt.Errorf("unknown kind %q", kind)
 }

@@ -59,7 +59,8 @@ type report struct {
 func newReport(kind job.Trouble, e *event.Event) *report {
 	r := &report{Event: kind, Time: e.Time, Job: e.Job, Trigger: e.Trigger, Skipped: e.Doomed, SkippedMore: e.DoomedMore}
 	happened := e.Time
-	if run := e.Run; run != nil {
+	run := e.Run
+	if run != nil {
 		r.Trigger, r.Run, r.Outcome, r.Reason = run.Trigger, run.ID, run.Outcome, run.Reason
 		r.Attempt, r.Missed, r.Scheduled, r.Node = run.Attempt, run.Missed, run.Scheduled, run.Node
 		r.Flow, happened = run.Flow, run.Scheduled

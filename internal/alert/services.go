@@ -93,7 +93,8 @@ var teamsError = regexp.MustCompile(`Microsoft Teams endpoint returned HTTP erro
 
 // teamsStatus reads a connector's answer, which is 200 whatever Teams made of the message.
 func teamsStatus(body string) (code int) {
-	if match := teamsError.FindStringSubmatch(body); match != nil {
+	match := teamsError.FindStringSubmatch(body)
+	if match != nil {
 		code, _ = strconv.Atoi(match[1]) // it is three digits
 	}
 	return code

@@ -18,11 +18,11 @@ type stream struct {
 	// Due are the reports that have their IDs, and change no more. Only pings have several.
 	Due []*report `json:"due,omitempty"`
 
-	incident *incident // that it belongs to, if not to its job
+	incident *incident // nil if the stream is one job's
 	timer    *time.Timer
-	line     *line // that it is counted in, while a report is due
-	queued   bool  // it waits for its turn there, or has it
-	failures int   // attempts at the first of Due
+	queue    *queue // its receiver's, while a report is due
+	ready    bool   // it is among its queue's ready streams, or is being sent
+	failures int    // attempts at the first of Due
 	failing  time.Time
 	retryAt  time.Time
 }
@@ -45,14 +45,14 @@ func (s *stream) noteRecovery(r *report, on filter) {
 	}
 }
 
-func (c *courier) streams() iter.Seq[*stream] {
+func (d *dispatcher) streams() iter.Seq[*stream] {
 	return func(yield func(*stream) bool) {
-		for _, in := range c.incidents {
+		for _, in := range d.incidents {
 			if !yield(&in.stream) {
 				return
 			}
 		}
-		for _, j := range c.jobs {
+		for _, j := range d.jobs {
 			for _, s := range j.Streams {
 				if !yield(s) {
 					return
@@ -64,28 +64,28 @@ func (c *courier) streams() iter.Seq[*stream] {
 
 // schedule moves s on as far as it can, and sets its timer for the rest. Call it
 // after any change to s.
-func (c *courier) schedule(s *stream) {
-	c.touch(s)
+func (d *dispatcher) schedule(s *stream) {
+	d.markStream(s)
 	s.stopTimer()
 	now := time.Now()
 	wake := s.retryAt
 	if len(s.Due) == 0 {
-		wake = c.release(s, now)
+		wake = d.release(s, now)
 	}
-	c.lines.count(s)
+	d.queues.place(s)
 	switch {
-	case s.queued:
+	case s.ready:
 	case wake.After(now):
-		s.timer = c.after(wake.Sub(now), func() { c.wakeUp(s) })
+		s.timer = d.after(wake.Sub(now), func() { d.wakeUp(s) })
 	case len(s.Due) > 0:
-		c.lines.enqueue(s)
+		d.queues.setReady(s)
 	}
 }
 
 // wakeUp is a timer's call, which may have been on its way when the timer was stopped.
-func (c *courier) wakeUp(s *stream) {
+func (d *dispatcher) wakeUp(s *stream) {
 	if s.timer != nil {
-		c.schedule(s)
+		d.schedule(s)
 	}
 }
 
@@ -98,59 +98,59 @@ func (s *stream) stopTimer() {
 
 // release makes the throttle's next report due, if it is. If not, it returns when
 // to look again: for that report, or to forget a stream that has nothing to remember.
-func (c *courier) release(s *stream, now time.Time) (wake time.Time) {
+func (d *dispatcher) release(s *stream, now time.Time) (wake time.Time) {
 	for {
 		r, at := s.next(now)
 		switch {
 		case r == nil:
-			return c.forgetIfSpent(s, now)
-		case at.After(now) && !c.flushing && !c.isOrphan(s):
+			return d.forgetIfExpired(s, now)
+		case at.After(now) && !d.flushing && !d.jobIsRemoved(s):
 			return at
 		}
 		s.take(r, now)
-		if c.admit(s, r.final()) {
+		if d.admit(s, r.final()) {
 			return now
 		}
 	}
 }
 
 // admit makes r due, unless too many reports wait for its receiver.
-func (c *courier) admit(s *stream, r *report) bool {
-	l := c.lines.of(&s.To, s.Job)
-	if len(s.Due) == 0 && len(l.waiting) >= maxWaiting {
-		c.drop(l, 1)
+func (d *dispatcher) admit(s *stream, r *report) bool {
+	q := d.queues.of(&s.To, s.Job)
+	if len(s.Due) == 0 && len(q.waiting) >= maxWaiting {
+		d.drop(q, 1)
 		return false
 	}
-	s.Due, c.mustSave = append(s.Due, r), true
+	s.Due, d.mustSave = append(s.Due, r), true
 	return true
 }
 
-func (c *courier) isOrphan(s *stream) bool {
-	j := c.jobs[s.Job]
+func (d *dispatcher) jobIsRemoved(s *stream) bool {
+	j := d.jobs[s.Job]
 	return s.incident == nil && j != nil && j.removed
 }
 
-func (c *courier) forgetIfSpent(s *stream, now time.Time) (wake time.Time) {
+func (d *dispatcher) forgetIfExpired(s *stream, now time.Time) (wake time.Time) {
 	switch {
-	case c.isOrphan(s):
+	case d.jobIsRemoved(s):
 	case s.incident != nil && len(s.incident.heldUp) > 0, s.troubled():
 		return time.Time{}
-	case s.spentAt().After(now):
-		return s.spentAt()
+	case s.expiresAt().After(now):
+		return s.expiresAt()
 	}
-	c.forget(s)
+	d.forget(s)
 	return time.Time{}
 }
 
 // forget removes a stream with all that it holds.
-func (c *courier) forget(s *stream) {
+func (d *dispatcher) forget(s *stream) {
 	s.stopTimer()
 	s.throttle, s.Due = throttle{}, nil
-	c.lines.count(s)
-	c.touch(s)
+	d.queues.place(s)
+	d.markStream(s)
 	if s.incident != nil {
-		c.removeIncident(s.incident)
+		d.removeIncident(s.incident)
 	} else {
-		c.removeFromJob(s)
+		d.removeFromJob(s)
 	}
 }

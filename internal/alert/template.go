@@ -26,7 +26,8 @@ var placeholder = regexp.MustCompile(`\{\{\s*\.?([^{}]*?)\s*\}\}`)
 var fieldNames = func() map[string]string {
 	names := map[string]string{}
 	for field := range reflect.TypeFor[report]().Fields() {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if name != "" {
 			names[looseName(name)] = name
 		}
 	}

@@ -24,9 +24,9 @@ var gravestFirst = []job.Trouble{job.OnFault, job.OnFailed, job.OnTimeout, job.O
 // holds one report of each kind at most, so no kind displaces another, and the
 // first of a kind never waits for the rate limit. It reads no clock.
 type throttle struct {
-	Troubles []*report `json:"troubles,omitempty"` // waiting, gravest first
-	Recovery *report   `json:"recovery,omitzero"`  // waiting until the troubles have gone out
-	Needless int       `json:"needless,omitzero"`  // the reminders that a recovery replaced, for the next report to count
+	Troubles   []*report `json:"troubles,omitempty"` // waiting, gravest first
+	Recovery   *report   `json:"recovery,omitzero"`  // waiting until the troubles have gone out
+	Superseded int       `json:"needless,omitzero"`  // the reminders that a recovery replaced, for the next report to count
 
 	Told   []job.Trouble             `json:"told,omitempty"`    // the kinds sent since the last recovery
 	SentAt map[job.Trouble]time.Time `json:"sent_at,omitempty"` // when each kind was last sent
@@ -64,7 +64,7 @@ func (t *throttle) addRecovery(r *report) {
 	t.Recovery = merge(t.Recovery, r)
 	for _, waiting := range t.Troubles {
 		if t.isRepeat(waiting) {
-			t.Needless += waiting.problems()
+			t.Superseded += waiting.problems()
 		}
 	}
 	t.Troubles = slices.DeleteFunc(t.Troubles, t.isRepeat)
@@ -103,8 +103,8 @@ func (t *throttle) take(r *report, now time.Time) {
 	}
 	t.SentAt[r.Event] = now
 	t.FullAt = latest(t.FullAt, now).Add(refill)
-	r.Suppressed += t.Needless
-	t.Needless = 0
+	r.Suppressed += t.Superseded
+	t.Superseded = 0
 	if r == t.Recovery {
 		t.Recovery, t.Told = nil, nil
 		return
@@ -116,8 +116,8 @@ func (t *throttle) take(r *report, now time.Time) {
 	}
 }
 
-// spentAt returns when what has been sent no longer limits what follows.
-func (t *throttle) spentAt() time.Time {
+// expiresAt returns when what has been sent no longer limits what follows.
+func (t *throttle) expiresAt() time.Time {
 	at := t.FullAt
 	for _, sent := range t.SentAt {
 		at = latest(at, sent.Add(reminder))

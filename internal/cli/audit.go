@@ -29,14 +29,14 @@ all changes, or those of a job or a trigger with the pauses of its group and of 
 		ValidArgsFunction: a.completeKey,
 		RunE: a.action(func(ctx context.Context, args []string) error {
 			return a.withState(ctx, toLook, func(s session) error {
-				entries, err := findChanges(ctx, s, q, args)
+				entries, err := readAudit(ctx, s, q, args)
 				if err != nil {
 					return err
 				}
 				if len(entries) == 0 {
 					a.say("No such change is on record.")
 				}
-				return a.printChanges(entries)
+				return a.printAudit(entries)
 			})
 		}),
 	}
@@ -45,8 +45,8 @@ all changes, or those of a job or a trigger with the pauses of its group and of 
 	return cmd
 }
 
-// findChanges also finds a job that has been removed, by its full key.
-func findChanges(ctx context.Context, v core.Viewer, q core.AuditQuery, args []string) ([]core.AuditEntry, error) {
+// readAudit also finds a job that has been removed, by its full key.
+func readAudit(ctx context.Context, v core.Viewer, q core.AuditQuery, args []string) ([]core.AuditEntry, error) {
 	if len(args) == 0 {
 		return v.Audit(ctx, q)
 	}
@@ -62,7 +62,7 @@ func findChanges(ctx context.Context, v core.Viewer, q core.AuditQuery, args []s
 	return entries, err
 }
 
-type changeJSON struct {
+type auditJSON struct {
 	Time   time.Time `json:"time"`
 	User   string    `json:"user"`
 	Action string    `json:"action"`
@@ -72,16 +72,16 @@ type changeJSON struct {
 	Detail *string   `json:"detail"`
 }
 
-func changeObject(e core.AuditEntry) changeJSON {
-	return changeJSON{e.Time.Local(), e.User, e.Action, e.Target, orNull(e.Reason), orNull(e.Job), orNull(e.Detail)}
+func auditObject(e core.AuditEntry) auditJSON {
+	return auditJSON{e.Time.Local(), e.User, e.Action, e.Target, orNull(e.Reason), orNull(e.Job), orNull(e.Detail)}
 }
 
-func (a *app) printChanges(entries []core.AuditEntry) error {
+func (a *app) printAudit(entries []core.AuditEntry) error {
 	table, clock := a.out.table("TIME", "USER", "ACTION", "TARGET", "NOTE"), clockAt(time.Now())
 	for _, e := range entries {
 		if !a.json {
 			table.add(plain(clock.Time(e.Time)), plain(e.User), plain(e.Action), plain(wording.ChangeTarget(e)), plain(wording.ChangeNote(e)))
-		} else if err := a.out.object(changeObject(e)); err != nil {
+		} else if err := a.out.object(auditObject(e)); err != nil {
 			return err
 		}
 	}

@@ -133,7 +133,8 @@ func (a *app) listSlots(ctx context.Context, v core.Viewer, b core.Backfill) err
 
 func whyNoSlots(ctx context.Context, v core.Viewer, b core.Backfill) string {
 	b.All = true
-	if slots, _ := v.Slots(ctx, b); len(slots) > 0 { // it has just been asked nearly the same
+	slots, _ := v.Slots(ctx, b)
+	if len(slots) > 0 { // it has just been asked nearly the same
 		return fmt.Sprintf("every slot of %s in that time has succeeded, or is running; --all runs them again", string(b.Key))
 	}
 	return string(b.Key) + " has no slot in that time"

@@ -133,7 +133,8 @@ func (a *app) embed(ctx context.Context, files []host.FileSpec) error {
 	ctx = context.WithoutCancel(ctx)
 	triggers := statusOf(ctx, h).Triggers
 	closeErr := shutDown(ctx, nil, func(graceful context.Context) error {
-		if running := h.Busy(ctx); running > 0 {
+		running := h.Busy(ctx)
+		if running > 0 {
 			a.say("Waiting for %s; Ctrl-C interrupts.", plural.Count(running, "running job"))
 		}
 		return h.Close(graceful)

@@ -60,7 +60,8 @@ func (a *app) copyTo(ctx context.Context, typed string, noHistory bool) error {
 	for _, run := range copied.Going[:min(len(copied.Going), listed)] {
 		a.say("Run %d of %s was going. The copy records it as interrupted, and does not repeat it.", run.ID, run.Job)
 	}
-	if more := len(copied.Going) - listed; more > 0 {
+	more := len(copied.Going) - listed
+	if more > 0 {
 		a.say("The same goes for %s.", plural.Count(more, "more run"))
 	}
 	for _, crontab := range copied.Paused {

@@ -126,7 +126,8 @@ func runObject(run *job.Run) runJSON {
 		Attempt: orNull(run.Attempt), Missed: orNull(run.Missed), Reason: orNull(wording.RunReason(run)), Node: orNull(run.Node), Origin: orNull(run.Origin),
 		Flow: orNull(run.Flow), Cause: orNull(run.Cause),
 	}
-	if took, started := wording.Took(run, run.Finished); started && run.Outcome != job.Running {
+	took, started := wording.Took(run, run.Finished)
+	if started && run.Outcome != job.Running {
 		object.Duration = new(took.Seconds())
 	}
 	if run.Exit != nil {

@@ -64,7 +64,8 @@ func (a *app) next(schedule trigger.Schedule, zone *time.Location, from time.Tim
 	now := time.Now()
 	start := cmp.Or(from, now)
 	var warnings []string
-	if expr := trigger.ExprOf(schedule); expr != nil {
+	expr := trigger.ExprOf(schedule)
+	if expr != nil {
 		zone, warnings = expr.Zone(), expr.Warnings(start)
 	}
 	if !a.json {

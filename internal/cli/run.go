@@ -99,7 +99,8 @@ func stepsAfter(ctx context.Context, v core.Viewer, key job.Key) string {
 
 // sayDelay says what a run that has just been queued waits for, if anything.
 func (a *app) sayDelay(ctx context.Context, s session, r request) {
-	if delay := whyDelayed(ctx, s, r); delay != "" {
+	delay := whyDelayed(ctx, s, r)
+	if delay != "" {
 		a.say("Run %d waits %s; 'belfry kill %[1]d' cancels it.", r.id, delay)
 	}
 }

@@ -145,7 +145,8 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 		return d.restart(ctx)
 	}
 	return shutDown(ctx, f.grace, func(graceful context.Context) error {
-		if running := d.host.Busy(ctx); running > 0 {
+		running := d.host.Busy(ctx)
+		if running > 0 {
 			d.logger.Info("waiting for running jobs; another signal interrupts them", "running", running)
 		}
 		return d.host.Close(graceful)

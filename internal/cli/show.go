@@ -30,14 +30,14 @@ flow, it also lists the steps, each with its result in the latest flow.`,
 		ValidArgsFunction: a.completeKey,
 		RunE: a.action(func(ctx context.Context, args []string) error {
 			return a.withState(ctx, toLook, func(s session) error {
-				p, err := loadProfile(ctx, s, args[0])
+				d, err := loadDetails(ctx, s, args[0])
 				if err != nil {
 					return err
 				}
 				if a.json {
-					return a.out.object(p.object())
+					return a.out.object(d.object())
 				}
-				return a.printProfile(p, s.live())
+				return a.printDetails(d, s.live())
 			})
 		}),
 	}
@@ -45,8 +45,8 @@ flow, it also lists the steps, each with its result in the latest flow.`,
 	return cmd
 }
 
-// A profile is all that show tells of a job or a trigger.
-type profile struct {
+// A jobDetails is all that show tells of a job or a trigger.
+type jobDetails struct {
 	core.Detail
 	status  core.Status
 	runs    []job.Run // newest first
@@ -57,99 +57,100 @@ type profile struct {
 	results    map[job.Key]*job.Run // in that flow, by job
 }
 
-func loadProfile(ctx context.Context, v core.Viewer, typed string) (*profile, error) {
+func loadDetails(ctx context.Context, v core.Viewer, typed string) (*jobDetails, error) {
 	match, err := findKey(ctx, v, typed)
 	if err != nil {
 		return nil, err
 	}
-	key, p := cmp.Or(match.Trigger, match.Job), &profile{status: statusOf(ctx, v)}
-	p.Detail, err = v.Detail(ctx, key)
+	key, d := cmp.Or(match.Trigger, match.Job), &jobDetails{status: statusOf(ctx, v)}
+	d.Detail, err = v.Detail(ctx, key)
 	if err != nil {
 		return nil, err
 	}
-	p.runs, err = v.History(ctx, journal.Query{Job: match.Job, Limit: wording.HealthRuns})
+	d.runs, err = v.History(ctx, journal.Query{Job: match.Job, Limit: wording.HealthRuns})
 	if err != nil {
 		return nil, err
 	}
-	p.changes, err = v.Audit(ctx, core.AuditQuery{Key: key, Limit: linesShown})
+	d.changes, err = v.Audit(ctx, core.AuditQuery{Key: key, Limit: linesShown})
 	if err != nil {
 		return nil, err
 	}
-	p.flow, err = v.Flow(ctx, key)
-	if err != nil || !p.inFlow() {
-		return p, err
+	d.flow, err = v.Flow(ctx, key)
+	if err != nil || !d.inFlow() {
+		return d, err
 	}
-	return p, p.loadResults(ctx, v)
+	return d, d.loadResults(ctx, v)
 }
 
-func (p *profile) inFlow() bool { return len(p.flow.Steps) > 1 }
+func (d *jobDetails) inFlow() bool { return len(d.flow.Steps) > 1 }
 
-func (p *profile) loadResults(ctx context.Context, v core.Viewer) error {
-	ofRoot, err := v.History(ctx, journal.Query{Job: p.flow.Steps[0].Job, Limit: wording.HealthRuns})
+func (d *jobDetails) loadResults(ctx context.Context, v core.Viewer) error {
+	ofRoot, err := v.History(ctx, journal.Query{Job: d.flow.Steps[0].Job, Limit: wording.HealthRuns})
 	for i := range ofRoot {
-		p.latestFlow = max(p.latestFlow, ofRoot[i].Flow)
+		d.latestFlow = max(d.latestFlow, ofRoot[i].Flow)
 	}
-	if p.latestFlow == 0 {
+	if d.latestFlow == 0 {
 		return err
 	}
-	runs, err := flowRuns(ctx, v, p.latestFlow)
-	p.results = map[job.Key]*job.Run{}
+	runs, err := flowRuns(ctx, v, d.latestFlow)
+	d.results = map[job.Key]*job.Run{}
 	for i := range runs {
 		if !isDroppedRetry(&runs[i]) {
-			p.results[runs[i].Job] = &runs[i]
+			d.results[runs[i].Job] = &runs[i]
 		}
 	}
 	return err
 }
 
-func (a *app) printProfile(p *profile, live bool) error {
-	row, clock := &p.Row, clockAt(p.status.Now)
+func (a *app) printDetails(d *jobDetails, live bool) error {
+	row, clock := &d.Row, clockAt(d.status.Now)
 	facts := []wording.Fact{{Name: "key", Phrase: plain(string(row.Trigger))}, {Name: "state", Phrase: wording.State(row)}}
-	for _, cause := range wording.Causes(row, &p.status, clock) {
+	for _, cause := range wording.Causes(row, &d.status, clock) {
 		facts = append(facts, wording.Fact{Phrase: cause.Phrase})
 	}
-	facts = append(facts, wording.Facts(&p.Detail, clock)...)
+	facts = append(facts, wording.Facts(&d.Detail, clock)...)
 	name := "next"
-	for _, t := range firstOf(p.Upcoming, linesShown) {
+	for _, t := range firstOf(d.Upcoming, linesShown) {
 		facts = append(facts, wording.Fact{Name: name, Phrase: plain(wording.FullTime(t.Local()) + ", " + timetext.Relative(t, clock.Now))})
 		name = ""
 	}
-	health := wording.HealthOf(p.runs)
+	health := wording.HealthOf(d.runs)
 	table := a.out.table()
-	for _, fact := range append(facts, health.Facts(p.LastSuccess, clock.Now)...) {
+	for _, fact := range append(facts, health.Facts(d.LastSuccess, clock.Now)...) {
 		table.add(quiet(fact.Name), fact.Phrase)
 	}
 	table.print()
 
-	if p.inFlow() {
-		a.printFlow(p, clock)
+	if d.inFlow() {
+		a.printFlow(d, clock)
 	}
-	if len(p.runs) > 0 {
+	if len(d.runs) > 0 {
 		a.out.line("")
 	}
 	table = a.out.table(historyTitles...)
-	for i := range firstOf(p.runs, linesShown) {
-		table.add(a.runCells(&p.runs[i], live)...)
+	for i := range firstOf(d.runs, linesShown) {
+		table.add(a.runCells(&d.runs[i], live)...)
 	}
 	table.print()
-	if len(p.changes) > 0 {
+	if len(d.changes) > 0 {
 		a.out.line("")
 	}
-	return a.printChanges(p.changes)
+	return a.printAudit(d.changes)
 }
 
-func (a *app) printFlow(p *profile, clock wording.Clock) {
+func (a *app) printFlow(d *jobDetails, clock wording.Clock) {
 	a.out.line("")
 	titles := []string{"STEP", "FOLLOWS"}
-	if p.latestFlow != 0 {
-		titles = append(titles, fmt.Sprint("FLOW ", p.latestFlow), "RUN", "TOOK", "NOTE")
+	if d.latestFlow != 0 {
+		titles = append(titles, fmt.Sprint("FLOW ", d.latestFlow), "RUN", "TOOK", "NOTE")
 	}
 	table := a.out.table(titles...)
-	for place, step := range p.flow.Steps {
-		cells := []cell{plain(string(step.Job)), plain(wording.Step(p.flow, place))}
-		if run := p.results[step.Job]; run != nil {
+	for place, step := range d.flow.Steps {
+		cells := []cell{plain(string(step.Job)), plain(wording.Step(d.flow, place))}
+		run := d.results[step.Job]
+		if run != nil {
 			cells = append(cells, wording.Outcome(run.Outcome), idCell(run.ID), tookCell(run, clock.Now), plain(wording.RunNote(run)))
-		} else if p.latestFlow != 0 {
+		} else if d.latestFlow != 0 {
 			cells = append(cells, quiet("-"))
 		}
 		table.add(cells...)

@@ -11,8 +11,8 @@ import (
 	"github.com/belfry-scheduler/belfry/internal/wording"
 )
 
-// profileJSON picks its fields one by one, as a definition holds secrets.
-type profileJSON struct {
+// detailsJSON picks its fields one by one, as a definition holds secrets.
+type detailsJSON struct {
 	rowJSON
 	Does        string        `json:"does"`
 	Description *string       `json:"description"`
@@ -27,7 +27,7 @@ type profileJSON struct {
 	LastSuccess *time.Time    `json:"last_success"`
 	Health      healthJSON    `json:"health"`
 	Runs        []runJSON     `json:"runs"`
-	Changes     []changeJSON  `json:"changes"`
+	Changes     []auditJSON   `json:"changes"`
 	Flow        *flowJSON     `json:"flow"`
 }
 
@@ -52,49 +52,50 @@ type stepJSON struct {
 	Run   *runJSON      `json:"run"`
 }
 
-func (p *profile) object() profileJSON {
-	j := &p.Job
-	object := profileJSON{
-		rowJSON: rowObject(&p.Row, &p.status), Does: j.Summary(), Description: orNull(redact.Text(j.Description)),
+func (d *jobDetails) object() detailsJSON {
+	j := &d.Job
+	object := detailsJSON{
+		rowJSON: rowObject(&d.Row, &d.status), Does: j.Summary(), Description: orNull(redact.Text(j.Description)),
 		After: []string{}, Locks: orEmpty(j.Locks), Retries: j.Retries, Timeout: orNull(j.Timeout.Seconds()), Concurrent: j.Concurrent,
-		Upcoming: []time.Time{}, LastSuccess: timeOrNull(p.LastSuccess), Health: healthObject(wording.HealthOf(p.runs)),
-		Runs: []runJSON{}, Changes: []changeJSON{},
+		Upcoming: []time.Time{}, LastSuccess: timeOrNull(d.LastSuccess), Health: healthObject(wording.HealthOf(d.runs)),
+		Runs: []runJSON{}, Changes: []auditJSON{},
 	}
-	if t := p.Trigger; t != nil && len(t.After) > 0 {
-		object.After, object.When = t.After, new(cmp.Or(t.When, trigger.WhenOK))
+	if d.Trigger != nil && len(d.Trigger.After) > 0 {
+		object.After, object.When = d.Trigger.After, new(cmp.Or(d.Trigger.When, trigger.WhenOK))
 	}
 	object.Settings = []string{}
-	for _, fact := range wording.Facts(&p.Detail, clockAt(p.status.Now)) {
+	for _, fact := range wording.Facts(&d.Detail, clockAt(d.status.Now)) {
 		if fact.Name == "trigger" || fact.Name == "job" {
 			object.Settings = append(object.Settings, strings.Split(fact.Text, wording.Separator)...)
 		}
 	}
-	for _, t := range p.Upcoming {
+	for _, t := range d.Upcoming {
 		object.Upcoming = append(object.Upcoming, t.Local())
 	}
-	for i := range firstOf(p.runs, linesShown) {
-		object.Runs = append(object.Runs, runObject(&p.runs[i]))
+	for i := range firstOf(d.runs, linesShown) {
+		object.Runs = append(object.Runs, runObject(&d.runs[i]))
 	}
-	for _, change := range p.changes {
-		object.Changes = append(object.Changes, changeObject(change))
+	for _, change := range d.changes {
+		object.Changes = append(object.Changes, auditObject(change))
 	}
-	if p.inFlow() {
-		object.Flow = p.flowObject()
+	if d.inFlow() {
+		object.Flow = d.flowObject()
 	}
 	return object
 }
 
 func healthObject(h wording.Health) healthJSON {
 	object := healthJSON{Runs: len(h.Ended), Succeeded: len(h.Durations), Missed: h.Missed}
-	if n := len(h.Durations); n > 0 {
+	n := len(h.Durations)
+	if n > 0 {
 		object.Median, object.Longest = new(h.Durations[n/2].Seconds()), new(h.Durations[n-1].Seconds())
 	}
 	return object
 }
 
-func (p *profile) flowObject() *flowJSON {
-	steps := p.flow.Steps
-	flow := &flowJSON{Root: steps[0].Job, Latest: orNull(p.latestFlow)}
+func (d *jobDetails) flowObject() *flowJSON {
+	steps := d.flow.Steps
+	flow := &flowJSON{Root: steps[0].Job, Latest: orNull(d.latestFlow)}
 	for place, step := range steps {
 		object := stepJSON{Job: step.Job, After: []job.Key{}}
 		for _, upstream := range step.After {
@@ -103,7 +104,8 @@ func (p *profile) flowObject() *flowJSON {
 		if place > 0 {
 			object.When = new(cmp.Or(step.When, trigger.WhenOK))
 		}
-		if run := p.results[step.Job]; run != nil {
+		run := d.results[step.Job]
+		if run != nil {
 			object.Run = new(runObject(run))
 		}
 		flow.Steps = append(flow.Steps, object)

@@ -43,7 +43,8 @@ func Ask(ctx context.Context, r *job.Request, hidden redact.Values) (Answer, err
 
 // explain returns why a request failed, safe to show.
 func explain(err error, request *http.Request, secrets redact.Values) error {
-	if ctx := request.Context(); ctx.Err() != nil {
+	ctx := request.Context()
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return errors.New(printable.Line(redact.Text(secrets.Hide(withoutURL(err, request.URL)))))

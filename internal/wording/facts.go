@@ -31,7 +31,8 @@ func Facts(d *core.Detail, clock Clock) (facts []Fact) {
 	add("does", j.Summary())
 	add("source", cmp.Or(row.Source.String(), j.Source.String()))
 	description := ""
-	if t := d.Trigger; t != nil {
+	t := d.Trigger
+	if t != nil {
 		add("trigger", triggerSettings(t, row, clock))
 		description = t.Description
 	}

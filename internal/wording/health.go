@@ -64,7 +64,8 @@ func (h *Health) Facts(lastSuccess, now time.Time) (facts []Fact) {
 	if successes > 0 {
 		add("takes", Plain, timetext.Brief(h.Durations[successes/2])+", at most "+timetext.Brief(h.Durations[successes-1]))
 	}
-	if usage := Usage(&h.Usage); usage != "" {
+	usage := Usage(&h.Usage)
+	if usage != "" {
 		add("uses", Plain, usage)
 	}
 	return facts

@@ -168,7 +168,8 @@ var shortestWaits = map[trigger.WaitKind]string{
 
 func waitBriefs(wait *trigger.Wait) []string {
 	briefs := []string{"waits for " + wait.What, "needs " + wait.What}
-	if shortest := shortestWaits[wait.Kind]; shortest != "" && len(shortest) < len(briefs[1]) {
+	shortest := shortestWaits[wait.Kind]
+	if shortest != "" && len(shortest) < len(briefs[1]) {
 		briefs = append(briefs, shortest)
 	}
 	return briefs
@@ -190,7 +191,8 @@ func pauseCause(p *core.Pause, clock Clock) Cause {
 		left := timetext.LargestUnit(p.Until.Sub(clock.Now)) + " left"
 		briefs = []string{scope + "paused, " + left, by + left}
 	}
-	if who := pausedBy(p); who != "" {
+	who := pausedBy(p)
+	if who != "" {
 		briefs = slices.Insert(briefs, 0, briefs[0]+", "+who)
 	}
 	if p.Reason != "" {

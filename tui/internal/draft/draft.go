@@ -81,7 +81,8 @@ type Draft struct {
 // New returns the draft of a new trigger, in a group unless it names another.
 func New(status *core.Status, group string) *Draft {
 	d := &Draft{group: group, calendars: status.Calendars}
-	if funcs := registered(status); !slices.Contains(funcs, job.ShellFunc) {
+	funcs := registered(status)
+	if !slices.Contains(funcs, job.ShellFunc) {
 		d.Funcs = funcs
 	}
 	return d
@@ -104,7 +105,8 @@ func Edit(status *core.Status, old *core.Detail) *Draft {
 	if old.Job.Retries > 0 {
 		d.Start[Retries] = strconv.Itoa(old.Job.Retries)
 	}
-	if source := old.Job.Source; source.File != "" {
+	source := old.Job.Source
+	if source.File != "" {
 		why := "the job is defined at " + source.String()
 		d.Locked[Command], d.Locked[Timeout], d.Locked[Retries], d.Locked[Lock] = why, why, why, why
 	}
@@ -180,7 +182,8 @@ func (d *Draft) Read(text Text) Result {
 		r.Trigger = *d.old.Trigger
 	}
 	if !r.New && r.anyRetyped(Name, Group) {
-		if key := d.readKey(r.text, &r.Problems); key != r.job.Key {
+		key := d.readKey(r.text, &r.Problems)
+		if key != r.job.Key {
 			d.rename(&r.Result, &r.job, key)
 		}
 	}
@@ -259,7 +262,8 @@ func (d *Draft) readTrigger(r *reading) {
 
 	// What is wrong only together with other fields.
 	if invalid, ok := errors.AsType[*trigger.FieldError](t.Validate()); ok {
-		if f := slices.Index(labels, invalid.Field); f >= 0 && r.Problems[f] == nil && r.Problems[Schedule] == nil {
+		f := slices.Index(labels, invalid.Field)
+		if f >= 0 && r.Problems[f] == nil && r.Problems[Schedule] == nil {
 			r.Problems[f] = invalid.Err
 		}
 	}

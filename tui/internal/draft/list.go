@@ -30,7 +30,8 @@ func parseList(text string) (names []string, _ error) {
 // formatList writes what parseList reads as names.
 func formatList(names []string) string {
 	text := strings.Join(names, ", ")
-	if read, _ := parseList(text); !slices.Equal(read, names) {
+	read, _ := parseList(text)
+	if !slices.Equal(read, names) {
 		return formatArgs(names)
 	}
 	return text

@@ -41,7 +41,8 @@ func (g *graph) choose(joins [maxTracks]bool) int {
 			return i
 		}
 	}
-	if free := slices.Index(g.edges[:], 0); free >= 0 {
+	free := slices.Index(g.edges[:], 0)
+	if free >= 0 {
 		return free
 	}
 	return maxTracks - 1

@@ -115,7 +115,7 @@ func TestThePathIsWhatTheEndWaitedFor(t *testing.T) {
 			expected: []core.ExpectedStep{{Job: "d", Start: minute(10), End: minute(30)}}, want: "[a c d]",
 		},
 	} {
-		path := Trace(rows, test.runs, test.expected, minute(10)).Path
+		path := Summarize(rows, test.runs, test.expected, minute(10)).Path
 		if got := strings.ReplaceAll(fmt.Sprint(slices.Sorted(maps.Keys(path))), job.DefaultGroup+"/", ""); got != test.want {
 			t.Errorf("got %s, want %s", got, test.want)
 		}

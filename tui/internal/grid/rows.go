@@ -1,5 +1,5 @@
 // Package grid works out what the console's grid shows: jobs in the order and
-// shape of their dependencies, their results slot by slot, and a flow's course
+// shape of their dependencies, their results slot by slot, and a flow's runs
 // on a time axis. It is pure.
 package grid
 

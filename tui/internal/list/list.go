@@ -61,7 +61,8 @@ func (l *List[T, K]) Selected() *T { return l.at(l.cursor) }
 func (l *List[T, K]) Visible() iter.Seq2[int, *T] {
 	return func(yield func(int, *T) bool) {
 		for row := range l.height {
-			if item := l.at(l.top + row); item != nil && !yield(row, item) {
+			item := l.at(l.top + row)
+			if item != nil && !yield(row, item) {
 				return
 			}
 		}
@@ -101,7 +102,8 @@ func (l *List[T, K]) Move(by int) {
 func (l *List[T, K]) Load(items []T, offset, total int) {
 	l.items, l.offset, l.total = items, offset, total
 	cursor := l.cursor
-	if i := l.find(items); i >= 0 {
+	i := l.find(items)
+	if i >= 0 {
 		cursor = offset + i
 		if cursor < l.top || cursor >= l.top+l.height {
 			l.top += cursor - l.cursor // it has left the view: bring it back on the same row
@@ -124,7 +126,8 @@ func (l *List[T, K]) find(items []T) int {
 func (l *List[T, K]) place(cursor int) {
 	var none K
 	l.cursor, l.selected = max(0, min(cursor, l.total-1)), none
-	if item := l.Selected(); item != nil && l.pinned {
+	item := l.Selected()
+	if item != nil && l.pinned {
 		l.selected = l.key(*item)
 	}
 	l.scroll()
@@ -135,7 +138,8 @@ func (l *List[T, K]) scroll() {
 }
 
 func (l *List[T, K]) at(position int) *T {
-	if i := position - l.offset; i >= 0 && i < len(l.items) {
+	i := position - l.offset
+	if i >= 0 && i < len(l.items) {
 		return &l.items[i]
 	}
 	return nil

@@ -28,7 +28,8 @@ func isPrintableASCII(text string) bool {
 // terminal that does not say so adds up the widths of the code points.
 func (r *Renderer) clean(text string) string {
 	text = printable.Line(text)
-	if first, _ := utf8.DecodeRuneInString(text); unicode.Is(unicode.M, first) {
+	first, _ := utf8.DecodeRuneInString(text)
+	if unicode.Is(unicode.M, first) {
 		text = "◌" + text // or the mark would combine with whatever is drawn before it
 	}
 	if r.Method == ansi.GraphemeWidth {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -30,7 +31,22 @@ func (n *Notifier) Test(ctx context.Context, jobs map[job.Key]*job.Job) []core.A
 		})
 	}
 	_ = testing.Wait() // none fails
+	tellApart(tests, uses)
 	return tests
+}
+
+// tellApart adds its place in its job's list to each receiver that has the same name
+// as another, as two webhooks on one host do.
+func tellApart(tests []core.AlertTest, uses []*use) {
+	named := map[string]int{}
+	for _, t := range tests {
+		named[t.Receiver]++
+	}
+	for i, u := range uses {
+		if named[tests[i].Receiver] > 1 && !u.to.Ping {
+			tests[i].Receiver += fmt.Sprintf(" (no. %d)", u.place+1)
+		}
+	}
 }
 
 func (n *Notifier) test(ctx context.Context, u *use) core.AlertTest {
@@ -38,11 +54,12 @@ func (n *Notifier) test(ctx context.Context, u *use) core.AlertTest {
 	defer cancel()
 	r := report{ID: digest([]byte(rand.Text())), Event: onTest, Time: time.Now(), Job: u.job}
 	answer, err := n.deliver(sending, &u.to, r.worded())
-	if c := n.courier.Load(); c != nil && ctx.Err() == nil {
-		c.post(func() {
-			l := c.lines.of(&u.to, u.job)
-			c.noteAnswer(l, err)
-			c.lines.tidy(l)
+	d := n.dispatcher.Load()
+	if d != nil && ctx.Err() == nil {
+		d.post(func() {
+			q := d.queues.of(&u.to, u.job)
+			d.noteAnswer(q, err)
+			d.queues.removeIfEmpty(q)
 		})
 	}
 	if err != nil {

@@ -18,13 +18,13 @@ const (
 	saveDelay = time.Second
 	// reviewDelay gathers the edits of a reload.
 	reviewDelay = time.Second
-	// stopWait is how long the deliveries under way get when the courier stops, and then its last commit.
+	// stopWait is how long the deliveries under way get when the dispatcher stops, and then its last commit.
 	stopWait = 200 * time.Millisecond
 )
 
 var errStopped = errors.New("the scheduler stopped")
 
-// outbox is what a courier uses of a [core.Outbox].
+// outbox is what a dispatcher uses of a [core.Outbox].
 type outbox interface {
 	Ready() <-chan struct{}
 	Take() (messages []*event.Message, dropped int)
@@ -37,9 +37,9 @@ type outbox interface {
 	SetStatus(core.AlertStatus)
 }
 
-// A courier empties one scheduler's outbox. One goroutine has all its state: timers,
+// A dispatcher empties one scheduler's outbox. One goroutine has all its state: timers,
 // deliveries and other callers reach it through post.
-type courier struct {
+type dispatcher struct {
 	notifier *Notifier
 	outbox   outbox
 	ctx      context.Context
@@ -50,7 +50,7 @@ type courier struct {
 
 	jobs      map[job.Key]*jobState
 	incidents map[incidentKey]*incident
-	lines     lines
+	queues    queues
 	dropped   int
 
 	unsaved   map[string]func() json.RawMessage // by key; each returns its record, or nil to delete it
@@ -67,125 +67,125 @@ type courier struct {
 	awaiting   []chan struct{} // to close when there is nothing to send at present
 }
 
-func newCourier(ctx context.Context, n *Notifier, box outbox) *courier {
-	c := &courier{
+func newDispatcher(ctx context.Context, n *Notifier, box outbox) *dispatcher {
+	d := &dispatcher{
 		notifier: n, outbox: box, done: make(chan struct{}), calls: make(chan func()), results: make(chan result, maxSending),
-		jobs: map[job.Key]*jobState{}, incidents: map[incidentKey]*incident{}, lines: newLines(), unsaved: map[string]func() json.RawMessage{},
+		jobs: map[job.Key]*jobState{}, incidents: map[incidentKey]*incident{}, queues: newQueues(), unsaved: map[string]func() json.RawMessage{},
 	}
-	c.ctx, c.stop = context.WithCancel(ctx)
-	c.sendCtx, c.abortSends = context.WithCancelCause(context.WithoutCancel(ctx))
-	return c
+	d.ctx, d.stop = context.WithCancel(ctx)
+	d.sendCtx, d.abortSends = context.WithCancelCause(context.WithoutCancel(ctx))
+	return d
 }
 
-// post has the courier's goroutine call f, unless it has stopped.
-func (c *courier) post(f func()) {
+// post has the dispatcher's goroutine call f, unless it has stopped.
+func (d *dispatcher) post(f func()) {
 	select {
-	case c.calls <- f:
-	case <-c.ctx.Done():
+	case d.calls <- f:
+	case <-d.ctx.Done():
 	}
 }
 
-func (c *courier) after(d time.Duration, f func()) *time.Timer {
-	return time.AfterFunc(d, func() { c.post(f) })
+func (d *dispatcher) after(wait time.Duration, f func()) *time.Timer {
+	return time.AfterFunc(wait, func() { d.post(f) })
 }
 
-func (c *courier) run() {
-	defer close(c.done)
-	c.load()
-	for c.ctx.Err() == nil {
-		c.step()
-		c.wait()
+func (d *dispatcher) run() {
+	defer close(d.done)
+	d.load()
+	for d.ctx.Err() == nil {
+		d.step()
+		d.wait()
 	}
-	c.finish()
+	d.finish()
 }
 
 // step takes what is new, commits, and only then sends.
-func (c *courier) step() {
-	c.take()
-	if c.save() || c.faulty {
-		c.startDeliveries()
+func (d *dispatcher) step() {
+	d.take()
+	if d.save() || d.faulty {
+		d.startDeliveries()
 	}
-	c.showStatus()
-	if c.lines.sending == 0 && (c.notifier.settled.Load() || !c.lines.awaitTurn()) {
-		for _, idle := range c.awaiting {
+	d.showStatus()
+	if d.queues.sending == 0 && (d.notifier.settled.Load() || !d.queues.anyReady()) {
+		for _, idle := range d.awaiting {
 			close(idle)
 		}
-		c.awaiting, c.flushing = nil, false
+		d.awaiting, d.flushing = nil, false
 	}
 }
 
 // wait handles the next thing to happen, and all that has come with it.
-func (c *courier) wait() {
+func (d *dispatcher) wait() {
 	select {
-	case f := <-c.calls:
+	case f := <-d.calls:
 		f()
-	case r := <-c.results:
-		c.conclude(r)
-	case <-c.outbox.Ready():
-	case <-c.ctx.Done():
+	case r := <-d.results:
+		d.applyResult(r)
+	case <-d.outbox.Ready():
+	case <-d.ctx.Done():
 	}
 	for {
 		select {
-		case f := <-c.calls:
+		case f := <-d.calls:
 			f()
-		case r := <-c.results:
-			c.conclude(r)
+		case r := <-d.results:
+			d.applyResult(r)
 		default:
 			return
 		}
 	}
 }
 
-func (c *courier) take() {
-	messages, dropped := c.outbox.Take()
+func (d *dispatcher) take() {
+	messages, dropped := d.outbox.Take()
 	for _, m := range messages {
-		c.observe(m)
+		d.observe(m)
 	}
 	if dropped > 0 {
-		c.noteOverflow(dropped)
+		d.noteOverflow(dropped)
 	}
-	c.taken = c.taken || len(messages) > 0 || dropped > 0
-	c.mustSave = c.mustSave || dropped > 0
+	d.taken = d.taken || len(messages) > 0 || dropped > 0
+	d.mustSave = d.mustSave || dropped > 0
 }
 
 // save commits now if a delivery depends on it, and otherwise soon. It reports
 // whether deliveries may begin.
-func (c *courier) save() bool {
-	if c.mustSave && c.commit(c.ctx) {
+func (d *dispatcher) save() bool {
+	if d.mustSave && d.commit(d.ctx) {
 		return true
 	}
-	if (c.taken || len(c.unsaved) > 0) && c.saveTimer == nil {
-		c.saveTimer = c.after(saveDelay, func() { c.saveTimer, c.mustSave = nil, true })
+	if (d.taken || len(d.unsaved) > 0) && d.saveTimer == nil {
+		d.saveTimer = d.after(saveDelay, func() { d.saveTimer, d.mustSave = nil, true })
 	}
-	return !c.mustSave
+	return !d.mustSave
 }
 
 // finish ends the deliveries under way. Those that it cuts short stay in the outbox.
-func (c *courier) finish() {
-	abort := time.AfterFunc(stopWait, func() { c.abortSends(errStopped) })
+func (d *dispatcher) finish() {
+	abort := time.AfterFunc(stopWait, func() { d.abortSends(errStopped) })
 	defer abort.Stop()
-	c.senders.Wait()
-	close(c.results)
-	for r := range c.results {
-		c.conclude(r)
+	d.senders.Wait()
+	close(d.results)
+	for r := range d.results {
+		d.applyResult(r)
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), stopWait)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(d.ctx), stopWait)
 	defer cancel()
-	c.commit(ctx) // if it fails, the next scheduler repeats those alerts
+	d.commit(ctx) // if it fails, the next scheduler repeats those alerts
 }
 
 // flush makes one attempt, at once, at all that is held back or waits for a retry.
-func (c *courier) flush() {
-	if c.notifier.settled.Load() {
+func (d *dispatcher) flush() {
+	if d.notifier.settled.Load() {
 		return
 	}
-	c.take()
-	c.flushing = true
-	for _, l := range c.lines.byID {
-		l.pausedUntil = time.Time{}
+	d.take()
+	d.flushing = true
+	for _, q := range d.queues.byID {
+		q.pausedUntil = time.Time{}
 	}
-	for s := range c.streams() {
+	for s := range d.streams() {
 		s.retryAt = time.Time{}
-		c.schedule(s)
+		d.schedule(s)
 	}
 }

@@ -200,9 +200,9 @@ func TestNothingIsKeptOnceAllIsWell(t *testing.T) {
 		s.befalls("removed", "", 13, 15)
 		s.pass(2 * time.Hour)
 		s.Stop()
-		c := s.courier.Load()
-		if len(s.box.records)+len(s.box.messages)+len(c.jobs)+len(c.incidents)+len(c.lines.byID) > 0 {
-			t.Errorf("it keeps %s, %v, %v and %v", s.box.records, c.jobs, c.incidents, c.lines.byID)
+		c := s.dispatcher.Load()
+		if len(s.box.records)+len(s.box.messages)+len(c.jobs)+len(c.incidents)+len(c.queues.byID) > 0 {
+			t.Errorf("it keeps %s, %v, %v and %v", s.box.records, c.jobs, c.incidents, c.queues.byID)
 		}
 	})
 }

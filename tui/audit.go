@@ -52,7 +52,8 @@ func changeLines(f *frame, changes []core.AuditEntry, about job.Key, width int) 
 	lines := make([]ui.Line, len(changes))
 	for i, change := range changes {
 		what := ui.Bold.Line(change.Action)
-		if target := wording.ChangeTarget(change); about == "" || change.Job != about {
+		target := wording.ChangeTarget(change)
+		if about == "" || change.Job != about {
 			what = append(what, ui.Plain.Text(" "+target))
 		}
 		what = append(what, ui.Plain.Text(prefixed(" · ", redact.Text(wording.ChangeNote(change)))))

@@ -9,8 +9,8 @@ import (
 	"github.com/belfry-scheduler/belfry/core/job"
 )
 
-// A Course is how one flow went as a whole, or is expected to go.
-type Course struct {
+// A FlowSummary is how one flow went as a whole, or is expected to go.
+type FlowSummary struct {
 	// Busy is when any of its runs was waiting or going, in order.
 	Busy []Interval
 	// Path has the jobs that decided its end: the last to end, what that waited for last, and so on.
@@ -51,9 +51,9 @@ func (t *turn) compare(other *turn) int {
 	return cmp.Or(t.end.Compare(other.end), cmp.Compare(t.order, other.order))
 }
 
-// Trace follows a flow through its runs, which it reorders, and those that are still expected.
-func Trace(rows []Row, runs []job.Run, expected []core.ExpectedStep, now time.Time) Course {
-	course := Course{Results: map[job.Outcome]int{}, HeldUp: map[job.RunID][]job.Key{}}
+// Summarize follows a flow through its runs, which it reorders, and those that are still expected.
+func Summarize(rows []Row, runs []job.Run, expected []core.ExpectedStep, now time.Time) FlowSummary {
+	summary := FlowSummary{Results: map[job.Outcome]int{}, HeldUp: map[job.RunID][]job.Key{}}
 	byJob := map[job.Key]*Cell{}
 	slices.SortFunc(runs, byEnd)
 	for _, run := range runs {
@@ -61,7 +61,7 @@ func Trace(rows []Row, runs []job.Run, expected []core.ExpectedStep, now time.Ti
 			byJob[run.Job] = &Cell{}
 		}
 		byJob[run.Job].Runs = append(byJob[run.Job].Runs, run)
-		course.Busy = append(course.Busy, Extent(&run, now))
+		summary.Busy = append(summary.Busy, Extent(&run, now))
 	}
 
 	turns := map[job.Key]*turn{}
@@ -70,26 +70,26 @@ func Trace(rows []Row, runs []job.Run, expected []core.ExpectedStep, now time.Ti
 		if run.ID != runs[order].ID {
 			continue
 		}
-		course.count(byJob[run.Job])
+		summary.count(byJob[run.Job])
 		turns[run.Job] = &turn{run.Job, run.Started, Extent(run, now).Until, order, Started(run), run.Locks}
 	}
 	for i, step := range expected {
 		turns[step.Job] = &turn{job: step.Job, start: step.Start, end: step.End, order: len(runs) + i, started: true}
 	}
-	course.Busy, course.Path = Merge(course.Busy), criticalPath(rows, turns)
-	return course
+	summary.Busy, summary.Path = Merge(summary.Busy), criticalPath(rows, turns)
+	return summary
 }
 
-func (c *Course) count(cell *Cell) {
+func (s *FlowSummary) count(cell *Cell) {
 	result := cell.Result()
-	c.Results[result.Outcome]++
+	s.Results[result.Outcome]++
 	switch {
 	case cell.Mended():
-		c.Mended++
+		s.Mended++
 	case result.Outcome.Bad():
-		c.Failed = append(c.Failed, result.Job)
+		s.Failed = append(s.Failed, result.Job)
 	case result.Outcome == job.Skipped:
-		c.HeldUp[result.Cause] = append(c.HeldUp[result.Cause], result.Job)
+		s.HeldUp[result.Cause] = append(s.HeldUp[result.Cause], result.Job)
 	}
 }
 

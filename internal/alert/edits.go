@@ -8,42 +8,42 @@ import (
 )
 
 // noteEdit has a review follow soon. Any goroutine may call it, and it never blocks.
-func (c *courier) noteEdit() {
-	if !c.edited.Swap(true) {
-		c.after(reviewDelay, c.review)
+func (d *dispatcher) noteEdit() {
+	if !d.edited.Swap(true) {
+		d.after(reviewDelay, d.review)
 	}
 }
 
 // review brings what waits into line with the jobs as they are now. So an alert
 // follows the mending of a mistyped URL, and a receiver that is gone raises no notice.
-func (c *courier) review() {
-	c.edited.Store(false)
-	uses := sync.OnceValue(func() map[receiverID]*use { return usesOf(c.outbox.Jobs()) })
-	for key, j := range c.jobs {
-		c.reviewJob(key, j)
+func (d *dispatcher) review() {
+	d.edited.Store(false)
+	uses := sync.OnceValue(func() map[receiverID]*use { return usesOf(d.outbox.Jobs()) })
+	for key, j := range d.jobs {
+		d.reviewJob(key, j)
 	}
-	for _, in := range c.incidents {
+	for _, in := range d.incidents {
 		if len(in.Due)+len(in.Troubles) > 0 && uses()[in.To.id()] == nil {
-			c.reviewIncident(in)
+			d.reviewIncident(in)
 		}
 	}
-	for id, l := range c.lines.byID {
-		if len(l.waiting) == 0 && uses()[id] == nil {
-			l.Dropped = 0
-			c.lines.setProblem(l, "")
-			c.touchLine(l)
-			c.lines.tidy(l)
+	for id, q := range d.queues.byID {
+		if len(q.waiting) == 0 && uses()[id] == nil {
+			q.Dropped = 0
+			d.queues.setProblem(q, "")
+			d.markQueue(q)
+			d.queues.removeIfEmpty(q)
 		}
 	}
 }
 
-func (c *courier) reviewJob(key job.Key, j *jobState) {
-	def := c.outbox.Job(key)
+func (d *dispatcher) reviewJob(key job.Key, j *jobState) {
+	def := d.outbox.Job(key)
 	j.removed = def == nil
 	if j.removed { // it may have had one fire only: what it has to say goes out
-		c.leaveIncidents(key)
+		d.leaveIncidents(key)
 		for _, s := range j.Streams {
-			c.schedule(s)
+			d.schedule(s)
 		}
 		return
 	}
@@ -53,23 +53,25 @@ func (c *courier) reviewJob(key job.Key, j *jobState) {
 		if named {
 			continue
 		}
-		if to := s.successor(def); to != nil && j.streamTo(to.id()) == nil {
-			c.redirect(s, to)
+		to := s.successor(def)
+		if to != nil && j.streamTo(to.id()) == nil {
+			d.redirect(s, to)
 		} else {
-			c.forget(s)
+			d.forget(s)
 		}
 	}
 }
 
-func (c *courier) reviewIncident(in *incident) {
-	def := c.outbox.Job(in.Job)
+func (d *dispatcher) reviewIncident(in *incident) {
+	def := d.outbox.Job(in.Job)
 	if def == nil {
 		return
 	}
-	if to := in.successor(def); to != nil && c.incidents[incidentKey{to.id(), in.Key.Cause}] == nil {
-		c.redirect(&in.stream, to)
+	to := in.successor(def)
+	if to != nil && d.incidents[incidentKey{to.id(), in.Key.Cause}] == nil {
+		d.redirect(&in.stream, to)
 	} else {
-		c.forget(&in.stream)
+		d.forget(&in.stream)
 	}
 }
 
@@ -86,10 +88,10 @@ func (s *stream) successor(def *job.Job) *receiver {
 }
 
 // redirect gives a stream another receiver, which has been sent nothing yet.
-func (c *courier) redirect(s *stream, to *receiver) {
+func (d *dispatcher) redirect(s *stream, to *receiver) {
 	unwanted := func(r *report) bool { return !to.On.wants(r.Event) }
 	s.Due, s.Troubles = slices.DeleteFunc(s.Due, unwanted), slices.DeleteFunc(s.Troubles, unwanted)
 	s.To, s.SentAt = *to, nil
 	s.resetRetries()
-	c.schedule(s)
+	d.schedule(s)
 }
