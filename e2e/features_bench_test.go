@@ -25,18 +25,28 @@ const (
 	day    = 24 * time.Hour
 )
 
-// flowShapes say which jobs the i-th step follows. Job 0 is the root.
+// flowShapes say which jobs the i-th of n follows. Job 0 is the root.
 var flowShapes = []struct {
 	name    string
-	follows func(i int) []int
+	follows func(i, n int) []int
 }{
-	{"wide", func(int) []int { return []int{0} }},
-	{"deep", func(i int) []int { return []int{i - 1} }},
-	{"diamonds", func(i int) []int { // each step joins two of the seven in the layer before
+	{"wide", fanOutAndIn},
+	{"deep", func(i, _ int) []int { return []int{i - 1} }},
+	{"diamonds", func(i, _ int) []int { // each step joins two of the seven in the layer before
 		layer := (i - 1) / 7
 		return []int{max(0, 7*layer-i%7), max(0, 7*layer-(i+3)%7)}[:min(layer+1, 2)]
 	}},
-	{"locks", func(int) []int { return []int{0} }}, // each step takes two of seven locks
+	{"locks", fanOutAndIn}, // each step takes two of seven locks
+}
+
+func fanOutAndIn(i, n int) (upstreams []int) {
+	if i < n-1 {
+		return []int{0}
+	}
+	for upstream := 1; upstream < i; upstream++ {
+		upstreams = append(upstreams, upstream)
+	}
+	return upstreams
 }
 
 // A shop is a state with a month of history: four flows of n steps that print a
@@ -61,7 +71,7 @@ func shopDefinitions(n int) (defs core.Definitions) {
 		add(job.Job{Key: key(0), Func: "line"}, withPast(nights, day))
 		for i := 1; i < n; i++ {
 			step, t := job.Job{Key: key(i), Func: "line"}, trigger.Trigger{}
-			for _, upstream := range shape.follows(i) {
+			for _, upstream := range shape.follows(i, n) {
 				t.After = append(t.After, string(key(upstream)))
 			}
 			if shape.name == "locks" {
@@ -201,7 +211,7 @@ func (s *shop) keys(b *testing.B, name, row, keys, text string) {
 		s.measure(b, "console", func(b *testing.B) {
 			c.press(keys)
 			for began := time.Now(); !strings.Contains(c.Text(), text); time.Sleep(2 * time.Millisecond) {
-				if time.Since(began) > 10*time.Second {
+				if time.Since(began) > patience {
 					b.Fatalf("the screen lacks %q:\n%s", text, c.Text())
 				}
 			}

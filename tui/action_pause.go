@@ -66,7 +66,7 @@ func pauseWithReason(c *console, s subject) {
 		askToSelect(c, "a trigger or a group")
 		return
 	}
-	p := openPrompt(c, "Pause "+s.pausable.String()+" because ", "")
+	p := openPrompt(c, "Pause "+wording.Target(s.pausable)+" because ", "")
 	p.accept = func(reason string) error {
 		reason = strings.TrimSpace(reason)
 		if reason == "" {
@@ -83,18 +83,15 @@ func askHowLong(c *console, target job.Target, reason string) {
 	if reason != "" {
 		placeholder = "until resumed · " + placeholder
 	}
-	p := openPrompt(c, "Pause "+target.String()+" for ", placeholder)
+	p := openPrompt(c, "Pause "+wording.Target(target)+" for ", placeholder)
 	p.accept = func(text string) error {
 		if text == "" && reason != "" {
 			pause(c, target, 0, reason)
 			return nil
 		}
-		d, err := timetext.ParseDuration(text)
+		d, err := timetext.ParseLength(text)
 		if err != nil {
 			return err
-		}
-		if d <= 0 {
-			return fmt.Errorf("%q is no time at all", text)
 		}
 		pause(c, target, d, reason)
 		return nil
@@ -116,7 +113,7 @@ func pause(c *console, target job.Target, d time.Duration, reason string) {
 }
 
 func resume(c *console, target job.Target) {
-	askAboutMissed(c, "Resume "+target.String()+"?", target, func(missed core.Missed) {
+	askAboutMissed(c, "Resume "+wording.Target(target)+"?", target, func(missed core.Missed) {
 		do := func(ctx context.Context) (core.Effect, error) { return c.control.Resume(ctx, target, missed) }
 		call(c, do, func(effect core.Effect) { c.footer.report(wording.Resumed(target, effect)) })
 	})

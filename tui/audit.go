@@ -6,7 +6,6 @@ import (
 
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/job"
-	"github.com/belfry-scheduler/belfry/internal/redact"
 	"github.com/belfry-scheduler/belfry/internal/wording"
 	"github.com/belfry-scheduler/belfry/tui/internal/ui"
 )
@@ -56,7 +55,7 @@ func changeLines(f *frame, changes []core.AuditEntry, about job.Key, width int) 
 		if about == "" || change.Job != about {
 			what = append(what, ui.Plain.Text(" "+target))
 		}
-		what = append(what, ui.Plain.Text(prefixed(" · ", redact.Text(wording.ChangeNote(change)))))
+		what = append(what, ui.Plain.Text(prefixed(" · ", wording.ChangeNote(change))))
 		lines[i] = table.Row([]ui.Line{ui.Dim.Line(f.clock.Time(change.Time)), ui.Accent.Line(change.User), what})
 	}
 	return lines

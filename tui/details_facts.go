@@ -51,7 +51,7 @@ func factLines(f *frame, name string, value ui.Span, width int) []ui.Line {
 		return nil
 	}
 	texts := f.Wrap(redact.Text(value.String()), width-factIndent)
-	if len(texts) > maxFactLines && name == "source" { // of a path, the end matters most
+	if len(texts) > maxFactLines && (name == "source" || name == "folder") { // of a path, the end matters most
 		texts = append([]string{"…"}, lastOf(texts, maxFactLines-1)...)
 	}
 	if len(texts) > maxFactLines {

@@ -54,6 +54,9 @@ var views = map[string]struct {
 		for i := range s.running {
 			s.running[i].Worker, s.running[i].Run.Node = 0, s.status.Nodes[i/2].Name
 		}
+		for i := range s.runs {
+			s.runs[i].Node = s.status.Nodes[i%3].Name
+		}
 	}},
 }
 

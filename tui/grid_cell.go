@@ -1,10 +1,7 @@
 package tui
 
 import (
-	"fmt"
-
 	"github.com/belfry-scheduler/belfry/core/job"
-	"github.com/belfry-scheduler/belfry/core/trigger"
 	"github.com/belfry-scheduler/belfry/internal/plural"
 	"github.com/belfry-scheduler/belfry/internal/timetext"
 	"github.com/belfry-scheduler/belfry/internal/wording"
@@ -18,7 +15,7 @@ func (g *gridPage) cellBox(f *frame, inside ui.Size) ui.Box {
 	if row == nil {
 		return ui.Box{}
 	}
-	box := ui.Box{Title: wording.Key(row.Job), Caption: ui.Tags(ui.Dim, describeAfter(row))}
+	box := ui.Box{Title: wording.Key(row.Job), Caption: ui.Tags(ui.Dim, wording.Follows(row.Job, row.After, row.When))}
 	cell := g.selectedCell()
 	if cell.Slot.IsZero() {
 		return box
@@ -54,24 +51,13 @@ func (g *gridPage) cellBox(f *frame, inside ui.Size) ui.Box {
 	return box
 }
 
-func describeAfter(row *grid.Row) string {
-	if len(row.After) == 0 {
-		return ""
-	}
-	step := trigger.Trigger{When: row.When}
-	for _, upstream := range row.After {
-		step.After = append(step.After, string(upstream))
-	}
-	return step.Describe(row.Job.Group())
-}
-
 func attemptLine(f *frame, run *job.Run) ui.Line {
 	line := outcomeLine(run.Outcome)
 	note := wording.RunNote(run)
 	if note != "" {
 		line = line.Tag(markOf(run.Outcome).Style.Text(note))
 	}
-	line = line.Tag(ui.Dim.Text(fmt.Sprint("run ", run.ID))).Tag(ui.Dim.Text(f.clock.Time(run.Started)))
+	line = line.Tag(ui.Dim.Text(runLabel(f, run))).Tag(ui.Dim.Text(f.clock.Time(run.Started)))
 	if grid.Started(run) && run.Outcome != job.Running {
 		line = line.Tag(ui.Dim.Text("took " + took(f, run)))
 	}

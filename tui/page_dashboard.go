@@ -2,6 +2,7 @@ package tui
 
 import (
 	"cmp"
+	"context"
 	"image"
 	"slices"
 
@@ -116,15 +117,21 @@ func (d *dashboard) pauseHint() string {
 
 func (d *dashboard) runScope() journal.Query { return d.history.picks }
 
-// nextTrouble selects the next row that needs attention.
+// nextTrouble selects the next row that needs attention. It asks afresh, as a
+// failure may be newer than the screen.
 func (d *dashboard) nextTrouble(c *console) {
-	if len(d.attention.Items) == 0 {
-		c.footer.say("Nothing is failing or held up.")
-		return
+	read := func(ctx context.Context) (core.Snapshot, error) {
+		return c.control.Snapshot(ctx, core.View{Attention: attentionRows})
 	}
-	d.zoomed = false
-	d.reveal(d.attention.after(d.queue.Following()).Trigger)
-	c.poller.reload()
+	call(c, read, func(s core.Snapshot) {
+		d.attention.Page = s.Attention
+		if len(d.attention.Items) == 0 {
+			c.footer.say("Nothing is failing or held up.")
+			return
+		}
+		d.zoomed = false
+		d.reveal(d.attention.after(d.queue.Following()).Trigger)
+	})
 }
 
 func (d *dashboard) pane(id paneID) pane {

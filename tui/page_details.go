@@ -3,7 +3,6 @@ package tui
 import (
 	"context"
 	"errors"
-	"fmt"
 	"image"
 	"slices"
 
@@ -151,7 +150,7 @@ func (d *details) runsBox(f *frame, inside ui.Size) ui.Box {
 	run := d.runs.Selected()
 	switch {
 	case run != nil:
-		box.Note = ui.Tags(ui.Dim, fmt.Sprint("run ", run.ID), wording.RunNote(run), wording.Usage(run.Exit))
+		box.Note = ui.Tags(ui.Dim, runLabel(f, run), wording.RunNote(run), wording.Usage(run.Exit))
 		box.Rows = runRows(f, &d.runs, inside.Width, false)
 		box.Selected, box.Pointer = 1+d.runs.Row(), ui.Highlight
 	case d.loaded:

@@ -269,7 +269,7 @@ func (o *output) view(f *frame, size ui.Size) string {
 	box := ui.Box{Focused: true, Title: "Output", Caption: ui.Plain.Line(fmt.Sprint("run ", o.id))}
 	run := o.run
 	if run != nil {
-		box.Caption = ui.Tags(ui.Plain, wording.Key(run.Job), fmt.Sprint("run ", o.id), f.clock.Time(run.Started), took(f, run))
+		box.Caption = ui.Tags(ui.Plain, wording.Key(run.Job), runLabel(f, run), f.clock.Time(run.Started), took(f, run))
 		box.Caption = box.Caption.Tag(outcomeLine(run.Outcome)...)
 		box.Note = ui.Tags(markOf(run.Outcome).Style, wording.RunNote(run))
 	}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core"
@@ -143,5 +144,25 @@ func TestLeavingTheTimelineCancelsIt(t *testing.T) {
 		if before != 1 || working != 0 {
 			t.Errorf("%d forecasts were under way, and %d still are", before, working)
 		}
+	})
+}
+
+func TestAPastRunNamesItsNodeInACluster(t *testing.T) {
+	for _, keys := range []string{"h", "h\n", "hl"} {
+		inView(t, "cluster", func(_ *testing.T, c *terminal) {
+			c.typeIn(keys)
+			c.shows("run 811 on ams-1")
+		})
+	}
+}
+
+func TestTheNextFailureMayBeNewerThanTheScreen(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newStub()
+		s.attention = nil
+		c := openConsole(t, s, Options{})
+		s.attention = s.rows[1:2]
+		c.typeIn("n")
+		c.highlights("billing/invoice")
 	})
 }

@@ -2,7 +2,6 @@ package tui
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -130,7 +129,7 @@ func (h *history) box(f *frame, inside ui.Size, focused bool) ui.Box {
 	}
 	run := h.Selected()
 	if run != nil && focused {
-		box.Note = ui.Tags(ui.Dim, fmt.Sprint("run ", run.ID), wording.RunNote(run), "due "+f.clock.Time(run.Scheduled), flowName(run.Flow))
+		box.Note = ui.Tags(ui.Dim, runLabel(f, run), wording.RunNote(run), "due "+f.clock.Time(run.Scheduled), flowName(run.Flow))
 	}
 	if h.Cursor() > h.Row() {
 		box.Count = inlineHint("g", "newest")

@@ -81,6 +81,7 @@ const (
 	runTook
 	runLate
 	runID
+	runNode
 	runNote
 	runColumns
 )
@@ -97,9 +98,10 @@ func runRows(f *frame, runs *runList, width int, withJobs bool) []ui.Line {
 }
 
 func runTable(f *frame, runs *runList, width int, withJobs bool) *ui.Table {
-	timeWidth, jobWidth, outcomeWidth := 0, 18, f.Width(outcomeLine(job.Failed)...)
+	timeWidth, nodeWidth, jobWidth, outcomeWidth := 0, 0, 18, f.Width(outcomeLine(job.Failed)...)
 	for _, run := range runs.Visible() {
 		timeWidth = max(timeWidth, len(f.clock.Time(run.Started)))
+		nodeWidth = max(nodeWidth, f.Width(ui.Plain.Text(nodeName(f, run))))
 		jobWidth = max(jobWidth, f.Width(ui.Plain.Text(wording.Key(run.Job))))
 		outcomeWidth = max(outcomeWidth, f.Width(outcomeLine(run.Outcome)...))
 	}
@@ -110,7 +112,11 @@ func runTable(f *frame, runs *runList, width int, withJobs bool) *ui.Table {
 		runTook:    {Title: "took", Width: 6, From: 36, Right: true},
 		runLate:    {Title: "late", Width: 5, From: 43, Right: true},
 		runID:      {Title: "run", Width: 8, From: 110, Right: true},
+		runNode:    {Title: "node", Width: min(max(nodeWidth, len("node")), 16), From: 88},
 		runNote:    {Title: " note", Width: 12, Grow: 4, From: 64},
+	}
+	if nodeWidth == 0 {
+		columns[runNode].From = ui.Never
 	}
 	switch {
 	case !withJobs:
@@ -136,6 +142,7 @@ func runRow(f *frame, table *ui.Table, run *job.Run) ui.Line {
 		runJob:     keyLine(f, run.Job, ui.Plain, table.Width(runJob)),
 		runTook:    ui.Plain.Line(took(f, run)),
 		runID:      ui.Dim.Line(strconv.FormatInt(int64(run.ID), 10)),
+		runNode:    ui.Dim.Line(run.Node),
 		runNote:    {ui.Space(1), note},
 	}
 	if run.Outcome != job.Missed && run.Outcome != job.Skipped {
@@ -160,4 +167,17 @@ func flowName(number job.RunID) string {
 		return ""
 	}
 	return fmt.Sprint("flow ", number)
+}
+
+// nodeName says where a run ran, unless that is the only node that there is.
+func nodeName(f *frame, run *job.Run) string {
+	if len(f.status.Nodes) == 1 && f.status.Nodes[0].Name == run.Node {
+		return ""
+	}
+	return run.Node
+}
+
+// runLabel gives a run's number and, in a cluster, its node.
+func runLabel(f *frame, run *job.Run) string {
+	return fmt.Sprint("run ", run.ID) + prefixed(" on ", nodeName(f, run))
 }

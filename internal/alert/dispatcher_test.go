@@ -277,3 +277,16 @@ func TestPingsKeepTheirOrderAndAnOutageLeavesTheLatest(t *testing.T) {
 		want("5/start", "53/0", "54/start", "54/0")
 	})
 }
+
+func TestATestTellsTwoReceiversOnOneHostApart(t *testing.T) {
+	inScene(t, func(s *scene) {
+		def := &job.Job{Notify: []job.Alert{{URL: "http://chat/a"}, {URL: "http://pager/a"}, {URL: "http://chat/b"}}}
+		var names []string
+		for _, test := range s.Test(s.t.Context(), map[job.Key]*job.Job{"a": def}) {
+			names = append(names, test.Receiver)
+		}
+		if want := []string{"chat (no. 1)", "pager", "chat (no. 3)"}; !slices.Equal(names, want) {
+			t.Errorf("got %q, want %q", names, want)
+		}
+	})
+}

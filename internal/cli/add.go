@@ -125,7 +125,7 @@ func (a *app) reportAdded(ctx context.Context, v core.Viewer, t *trigger.Trigger
 		a.say("warning: it is not paused, since it was resumed after it was added. 'belfry pause %s' pauses it.", string(t.Key))
 	}
 	if row.Pause != nil && !t.Paused {
-		a.say("warning: it will not fire until %s, which is paused, is resumed.", row.Pause.Target)
+		a.say("warning: it will not fire until %s, which is paused, is resumed.", wording.Target(row.Pause.Target))
 	}
 	return nil
 }

@@ -111,7 +111,7 @@ type fireJSON struct {
 }
 
 func (a *app) printForecast(fires iter.Seq2[core.Expected, error], f *forecastFlags) error {
-	table, listed := a.out.table("TIME", "JOB", "TRIGGER"), 0
+	table, listed := a.out.table("TIME", "JOB", "TRIGGER", "NOTE"), 0
 	for fire, err := range fires {
 		if err != nil {
 			return err

@@ -20,7 +20,7 @@ type hitJSON struct {
 
 // grep prints the lines that a search finds, and fails if there are none, as grep does.
 func (a *app) grep(ctx context.Context, v core.Viewer, search core.Search) error {
-	table := a.out.table()
+	table, clock := a.out.table(), clockAt(time.Now())
 	var hits, searched, partial int
 	for {
 		found, err := v.Search(ctx, search)
@@ -29,7 +29,7 @@ func (a *app) grep(ctx context.Context, v core.Viewer, search core.Search) error
 		}
 		for _, hit := range found.Hits {
 			if !a.json {
-				table.add(hitCells(hit)...)
+				table.add(idCell(hit.Run), quiet(clock.Time(hit.Started)), plain(string(hit.Job)), plain(harmless(hit.Line)))
 			} else if err := a.out.object(hitJSON{hit.Run, hit.Job, timeOrNull(hit.Started), orNull(hit.Number), hit.Line}); err != nil {
 				return err
 			}
@@ -52,10 +52,6 @@ func (a *app) grep(ctx context.Context, v core.Viewer, search core.Search) error
 		return &exitError{code: exitFailure}
 	}
 	return nil
-}
-
-func hitCells(hit core.Hit) []cell {
-	return []cell{idCell(hit.Run), quiet(clockAt(time.Now()).Time(hit.Started)), plain(string(hit.Job)), plain(harmless(hit.Line))}
 }
 
 // narrowSearch limits q to the run or the key in args, if there is one.

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -76,7 +78,19 @@ func (a *app) resume(ctx context.Context, s session, f *resumeFlags, args []stri
 		Target: target, Triggers: effect.Triggers, StillPaused: effect.StillPaused,
 		Missed: effect.Fires, Runs: effect.Runs, Changed: report.Done != "",
 	}
-	return a.report(object, report)
+	if err := a.report(object, report); err != nil {
+		return err
+	}
+	key := cmp.Or(target.Trigger, target.Job)
+	if key != "" && object.Changed && effect.StillPaused == 0 && isGroupPaused(ctx, s, key.Group()) {
+		a.say("It now fires, though the rest of group %s stays paused.", key.Group())
+	}
+	return nil
+}
+
+func isGroupPaused(ctx context.Context, v core.Viewer, name string) bool {
+	snapshot, _ := v.Snapshot(ctx, core.View{Groups: everything}) // it is only for a remark
+	return slices.Contains(pausedGroups(&snapshot), name)
 }
 
 // askAboutMissed asks what to do, if resuming target would set off any run.
@@ -85,7 +99,7 @@ func askAboutMissed(ctx context.Context, v core.Viewer, target job.Target) (core
 	if err != nil || owed.Runs == 0 {
 		return core.FollowPolicy, err
 	}
-	what := fmt.Sprintf("Resuming %s sets off %s at once, for %s.", target, plural.Count(owed.Runs, "run"), plural.Count(owed.Fires, "missed fire"))
+	what := fmt.Sprintf("Resuming %s sets off %s at once, for %s.", wording.Target(target), plural.Count(owed.Runs, "run"), plural.Count(owed.Fires, "missed fire"))
 	switch ask(what, "[y]es, [s]kip them, [N]o") {
 	case "y", "yes":
 		return core.FollowPolicy, nil

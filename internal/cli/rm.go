@@ -10,6 +10,7 @@ import (
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/internal/lookup"
+	"github.com/belfry-scheduler/belfry/internal/wording"
 )
 
 func (a *app) rmCommand() *cobra.Command {
@@ -57,7 +58,7 @@ func (a *app) rm(ctx context.Context, s session, typed string) error {
 	if err != nil {
 		return err
 	}
-	if err := a.result(removedJSON{match.Job, orNull(match.Trigger)}, "Removed %s.", target); err != nil {
+	if err := a.result(removedJSON{match.Job, orNull(match.Trigger)}, "Removed %s.", wording.Target(target)); err != nil {
 		return err
 	}
 	if detail.Row.Run != 0 {

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -110,14 +109,13 @@ func whyDelayed(ctx context.Context, s session, r request) string {
 	if !s.live() || statusOf(ctx, s).Mode != core.Running {
 		return "until a scheduler starts firing"
 	}
-	for _, row := range queuedByHand(ctx, s, r.job) {
-		switch {
-		case !strings.HasSuffix(string(row.Trigger), fmt.Sprint("#", r.id)):
-		case row.Run != 0 && row.Run != r.id:
-			return fmt.Sprintf("for run %d to end", row.Run)
-		case row.Wait != nil:
-			return "for " + row.Wait.String()
-		}
+	detail, _ := s.Detail(ctx, job.Key(fmt.Sprint(string(r.job), "#", r.id))) // zero once the run is over
+	row := &detail.Row
+	switch {
+	case row.Run != 0 && row.Run != r.id:
+		return fmt.Sprintf("for run %d to end", row.Run)
+	case row.Wait != nil:
+		return "for " + row.Wait.String()
 	}
 	return ""
 }

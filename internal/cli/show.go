@@ -145,8 +145,9 @@ func (a *app) printFlow(d *jobDetails, clock wording.Clock) {
 		titles = append(titles, fmt.Sprint("FLOW ", d.latestFlow), "RUN", "TOOK", "NOTE")
 	}
 	table := a.out.table(titles...)
-	for place, step := range d.flow.Steps {
-		cells := []cell{plain(string(step.Job)), plain(wording.Step(d.flow, place))}
+	for _, step := range d.flow.Steps {
+		follows := wording.Follows(step.Job, wording.Upstreams(d.flow, step), step.When)
+		cells := []cell{plain(string(step.Job)), plain(cmp.Or(follows, "the root"))}
 		run := d.results[step.Job]
 		if run != nil {
 			cells = append(cells, wording.Outcome(run.Outcome), idCell(run.ID), tookCell(run, clock.Now), plain(wording.RunNote(run)))

@@ -97,10 +97,7 @@ func (d *jobDetails) flowObject() *flowJSON {
 	steps := d.flow.Steps
 	flow := &flowJSON{Root: steps[0].Job, Latest: orNull(d.latestFlow)}
 	for place, step := range steps {
-		object := stepJSON{Job: step.Job, After: []job.Key{}}
-		for _, upstream := range step.After {
-			object.After = append(object.After, steps[upstream].Job)
-		}
+		object := stepJSON{Job: step.Job, After: wording.Upstreams(d.flow, step)}
 		if place > 0 {
 			object.When = new(cmp.Or(step.When, trigger.WhenOK))
 		}

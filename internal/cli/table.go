@@ -62,7 +62,9 @@ func (t *table) add(row ...cell) {
 		if i == len(t.widths) {
 			t.widths = append(t.widths, 0)
 		}
-		t.widths[i] = max(t.widths[i], min(ansi.StringWidth(row[i].Text), widestColumn))
+		if t.widths[i] < widestColumn {
+			t.widths[i] = max(t.widths[i], min(ansi.StringWidth(row[i].Text), widestColumn))
+		}
 	}
 	t.rows = append(t.rows, row)
 }

@@ -11,6 +11,7 @@ import (
 func Line(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
+		case ' ' <= r && r <= '~': // most text, which the tables would take far longer to pass
 		case r == '\t' || r == '\n' || r == '\r':
 			return ' '
 		case unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp):

@@ -29,9 +29,9 @@ func Unchanged(format string, args ...any) Report {
 func Paused(target job.Target, length time.Duration, effect core.Effect) Report {
 	switch {
 	case effect.Unchanged && effect.Triggers == 0 && target.Job != "":
-		return Unchanged("%s has no trigger to pause", target)
+		return Unchanged("%s has no trigger to pause", Target(target))
 	case effect.Unchanged:
-		return Unchanged("%s is paused already", target)
+		return Unchanged("%s is paused already", Target(target))
 	}
 	report := Report{Done: "Paused " + withCount(target, effect)}
 	if length > 0 {
@@ -51,9 +51,9 @@ func Resumed(target job.Target, effect core.Effect) Report {
 	var report Report
 	switch {
 	case effect.Unchanged && (effect.Fires == 0 || effect.Runs > 0):
-		report = Unchanged("there was no pause of %s to lift", target)
+		report = Unchanged("there was no pause of %s to lift", Target(target))
 	case effect.Unchanged: // late fires are skipped whether or not a pause held them
-		report = Report{"Skipping " + missed + ".", fmt.Sprintf("There was no pause of %s to lift.", target)}
+		report = Report{"Skipping " + missed + ".", fmt.Sprintf("There was no pause of %s to lift.", Target(target))}
 	case effect.Runs > 0:
 		report.Done = fmt.Sprintf("%s: this sets off %s for %s.", resumed, plural.Count(effect.Runs, "run"), missed)
 	case effect.Fires > 0:
@@ -70,7 +70,7 @@ func Resumed(target job.Target, effect core.Effect) Report {
 // withCount names a target and, unless it is plainly one, how many triggers it has.
 func withCount(target job.Target, effect core.Effect) string {
 	if target.Trigger != "" || target.Job != "" && effect.Triggers == 1 {
-		return target.String()
+		return Target(target)
 	}
-	return fmt.Sprintf("%s (%s)", target, plural.Count(effect.Triggers, "trigger"))
+	return fmt.Sprintf("%s (%s)", Target(target), plural.Count(effect.Triggers, "trigger"))
 }

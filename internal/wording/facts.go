@@ -29,6 +29,9 @@ func Facts(d *core.Detail, clock Clock) (facts []Fact) {
 	row, j := &d.Row, &d.Job
 	add("schedule", joinNonEmpty(", in ", row.Schedule, row.Zone))
 	add("does", j.Summary())
+	if j.Command != nil {
+		add("folder", j.Command.Dir)
+	}
 	add("source", cmp.Or(row.Source.String(), j.Source.String()))
 	description := ""
 	t := d.Trigger
@@ -88,15 +91,23 @@ func jobSettings(j *job.Job, row job.Key, siblings int) string {
 	return s.String()
 }
 
-// Step says what the step at a place in a flow follows, as in "after dump, on failure".
-func Step(flow core.Flow, place int) string {
-	step := &flow.Steps[place]
-	if place == 0 {
-		return "the root"
+// Follows says what a step follows, as in "after dump, on failure". It is empty for a root.
+func Follows(step job.Key, upstreams []job.Key, when trigger.When) string {
+	if len(upstreams) == 0 {
+		return ""
 	}
-	t := trigger.Trigger{When: step.When}
-	for _, upstream := range step.After {
-		t.After = append(t.After, flow.Steps[upstream].Job.String())
+	t := trigger.Trigger{When: when}
+	for _, upstream := range upstreams {
+		t.After = append(t.After, upstream.String())
 	}
-	return t.Describe(step.Job.Group())
+	return t.Describe(step.Group())
+}
+
+// Upstreams returns the jobs that a step of a flow follows.
+func Upstreams(flow core.Flow, step core.Step) []job.Key {
+	keys := make([]job.Key, len(step.After))
+	for i, place := range step.After {
+		keys[i] = flow.Steps[place].Job
+	}
+	return keys
 }

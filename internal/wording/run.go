@@ -38,13 +38,21 @@ func Outcome(outcome job.Outcome) Phrase {
 // recorded may still hold secrets.
 func RunReason(run *job.Run) string { return redact.Text(run.Reason) }
 
+// shownReason is [RunReason] with the job that caused a skip spelled as [Key] does.
+func shownReason(run *job.Run) string {
+	if run.Outcome == job.Skipped {
+		return strings.TrimPrefix(RunReason(run), job.DefaultGroup+"/")
+	}
+	return RunReason(run)
+}
+
 // RunNote says briefly what a run's outcome and times do not.
 func RunNote(run *job.Run) string {
 	missed := ""
 	if run.Outcome == job.Missed {
 		missed = "×" + humanize.Comma(int64(run.Missed))
 	}
-	return joinNonEmpty(", ", missed, RunReason(run), whyExtra(run))
+	return joinNonEmpty(", ", missed, shownReason(run), whyExtra(run))
 }
 
 // FullRunNote is [RunNote] for a wide table that has no columns for the run's
@@ -66,7 +74,7 @@ func FullRunNote(run *job.Run, clock Clock) string {
 	if Lateness(run.Late).Tone == Warning {
 		late = timetext.Brief(run.Late) + " late"
 	}
-	return joinNonEmpty("; ", missed, RunReason(run), joinNonEmpty(" ", whyExtra(run), slot), trigger, flow, late)
+	return joinNonEmpty("; ", missed, shownReason(run), joinNonEmpty(" ", whyExtra(run), slot), trigger, flow, late)
 }
 
 // whyExtra says why a run exists, if not because its trigger came due.
@@ -95,11 +103,14 @@ func Heading(run *job.Run, clock Clock) string {
 
 // Ended says how a run ended, such as "run 812 of etl/load: failed after 2.0s: exit 3".
 func Ended(run *job.Run) string {
+	if run.Outcome == job.TimedOut && run.Reason != "" { // which says after how long
+		return RunName(run.ID, run.Job) + ": " + RunReason(run)
+	}
 	outcome := string(run.Outcome)
 	if d, ok := Took(run, run.Finished); ok {
 		outcome += " after " + timetext.Brief(d)
 	}
-	return joinNonEmpty(": ", RunName(run.ID, run.Job), outcome, RunReason(run))
+	return joinNonEmpty(": ", RunName(run.ID, run.Job), outcome, shownReason(run))
 }
 
 // Took returns how long a run took or has been going, and false if it never started.

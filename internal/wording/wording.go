@@ -35,6 +35,17 @@ type Phrase struct {
 // Key spells a key as people type it: without the default group.
 func Key(key job.Key) string { return string(key.Canonical()) }
 
+// Target names what is paused, resumed or removed, with its key as [Key] spells it.
+func Target(t job.Target) string {
+	switch {
+	case t.Trigger != "":
+		return "trigger " + Key(t.Trigger)
+	case t.Job != "":
+		return "job " + Key(t.Job)
+	}
+	return t.String()
+}
+
 // A Clock is the reader's time and zone.
 type Clock struct {
 	Now  time.Time
@@ -63,7 +74,7 @@ func FullTime(t time.Time) string { return t.Format("Mon 2006-01-02 15:04:05 MST
 
 // Pause says what is paused, from when, until when, by whom and why.
 func Pause(p *core.Pause, clock Clock) string {
-	return p.Target.String() + " is paused " + PauseSpan(p, clock)
+	return Target(p.Target) + " is paused " + PauseSpan(p, clock)
 }
 
 // PauseSpan says from when and until when a pause holds, and who asked for it and why.

@@ -157,3 +157,8 @@ func TestOnlyAStepsTurnGoesByItsJobsKey(t *testing.T) {
 	equal(t, string(RowKey(&core.Row{Trigger: "t", Job: "j", Flow: 7})), "t")
 	equal(t, string(RowKey(&core.Row{Trigger: "t#7", Job: "j", Flow: 7, Step: true})), "j")
 }
+
+func TestAnEndIsSaidOnceAndWithKeysAsTheyAreTyped(t *testing.T) {
+	equal(t, Ended(&job.Run{ID: 3, Job: "a", Outcome: job.TimedOut, Reason: "timed out after 1s"}), "run 3 of a: timed out after 1s")
+	equal(t, Ended(&job.Run{ID: 4, Job: "b", Outcome: job.Skipped, Reason: "DEFAULT/a failed (run 3)"}), "run 4 of b: skipped: a failed (run 3)")
+}

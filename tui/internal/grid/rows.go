@@ -9,6 +9,7 @@ import (
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/trigger"
+	"github.com/belfry-scheduler/belfry/internal/wording"
 )
 
 // An ID tells one row from another. Only a step has a Trigger.
@@ -48,9 +49,7 @@ func Rows(flow core.Flow) []Row {
 		ready = ready[:len(ready)-1]
 		step := flow.Steps[place]
 		row := Row{ID: ID{step.Job, step.Trigger}, Root: flow.Steps[0].Job, When: step.When, InFlow: len(flow.Steps) > 1}
-		for _, upstream := range step.After {
-			row.After = append(row.After, flow.Steps[upstream].Job)
-		}
+		row.After = wording.Upstreams(flow, step)
 		row.Branching = graph.draw(place, step.After, len(followers[place]))
 		rows = append(rows, row)
 
