@@ -8,16 +8,12 @@ package cli
 import (
 	"errors"
 	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"github.com/belfry-scheduler/belfry/internal/host"
 	"github.com/belfry-scheduler/belfry/internal/wall"
 )
-
-// version is set by a release build. If it is empty, the module's version is used.
-var version string
 
 // An app is one run of the program: its output, and the flags that every command has.
 type app struct {
@@ -57,11 +53,10 @@ func Main(args []string) int {
 func (a *app) rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := a.consoleCommand()
-	root.Version = buildVersion()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SuggestionsMinimumDistance = 2
 	root.SetFlagErrorFunc(withoutFlagValue)
-	root.SetVersionTemplate("belfry {{.Version}}\n")
+	addVersionFlag(root)
 
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.stateFlag, "state", "", "where the schedule is kept: a `folder`, memory, or postgres://… (default: $BELFRY_STATE, or the XDG state folder)")
@@ -92,14 +87,6 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 		}
 		root.AddCommand(cmd)
 	}
-}
-
-func buildVersion() string {
-	info, ok := debug.ReadBuildInfo()
-	if version != "" || !ok {
-		return version
-	}
-	return info.Main.Version
 }
 
 // must panics on an error that only a bug in this package can cause.
