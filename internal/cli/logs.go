@@ -81,10 +81,22 @@ func (a *app) logs(ctx context.Context, s session, typed string, follow bool) er
 		}
 	}
 	written, err := a.copyOutput(ctx, s, id, follow)
-	if err == nil && written == 0 {
+	if err != nil {
+		return err
+	}
+	if follow {
+		run, err := runByID(ctx, s, id)
+		if err != nil {
+			return err
+		}
+		if err := checkOutputKept(run); err != nil {
+			return err
+		}
+	}
+	if written == 0 {
 		a.say("No output of run %d is on record.", id)
 	}
-	return err
+	return nil
 }
 
 // latestRun returns the latest run of a typed key. With wait, it first waits for a

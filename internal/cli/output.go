@@ -30,24 +30,20 @@ func (a *app) copyOutput(ctx context.Context, s session, id job.RunID, follow bo
 	output.close()
 	switch {
 	case err != nil:
-	case follow:
-		err = checkWhole(ctx, s, id, output.dropped)
+	case output.dropped > 0 && follow:
+		err = fmt.Errorf("%w: %s of run %d's, where a line says so", errOutputLost, humanize.IBytes(uint64(output.dropped)), id)
 	case output.dropped > 0 && !a.out.terminal:
 		a.say("warning: this is not all of run %d's output: %s were dropped where a line says so.", id, humanize.IBytes(uint64(output.dropped)))
 	}
 	return offset, err
 }
 
-// checkWhole fails if the follower of a run that has ended did not get all its output.
-func checkWhole(ctx context.Context, s session, id job.RunID, dropped int64) error {
-	if dropped > 0 {
-		return fmt.Errorf("%w: %s of run %d's, where a line says so", errOutputLost, humanize.IBytes(uint64(dropped)), id)
+// checkOutputKept fails if a run's output went with a supervisor that was killed.
+func checkOutputKept(run *job.Run) error {
+	if run.Outcome == job.Interrupted && strings.HasPrefix(run.Reason, pool.ErrLost.Error()) {
+		return fmt.Errorf("%w with the supervisor of run %d", errOutputLost, run.ID)
 	}
-	run, err := runByID(ctx, s, id)
-	if err == nil && run.Outcome == job.Interrupted && strings.HasPrefix(run.Reason, pool.ErrLost.Error()) {
-		return fmt.Errorf("%w with the supervisor of run %d", errOutputLost, id)
-	}
-	return err
+	return nil
 }
 
 func printChunks(ctx context.Context, s session, output *outputPrinter, follow bool) (offset int64, _ error) {

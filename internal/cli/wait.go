@@ -137,6 +137,7 @@ func (w *waiter) show(ctx context.Context, run *job.Run) error {
 		if err != nil {
 			return err
 		}
+		w.loss = cmp.Or(w.loss, checkOutputKept(run))
 	}
 	w.failures.note(run)
 	if w.json {
