@@ -20,7 +20,9 @@ const maxProcessors = 4
 // run again, and pays for none of its own start-up.
 func init() {
 	if len(os.Args) == 2 && os.Args[0] == programName {
-		os.Exit(supervise(folder(os.Args[1])))
+		// This goroutine is tied to one thread, which would have to be woken for each message.
+		go func() { os.Exit(supervise(folder(os.Args[1]))) }()
+		select {}
 	}
 }
 
