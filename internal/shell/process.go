@@ -11,15 +11,9 @@ import (
 	"github.com/belfry-scheduler/belfry/core/job"
 )
 
-const (
-	// outputGrace is how long output is awaited after a command's exit, if something
-	// still holds its pipe: a tee that has yet to flush, say.
-	outputGrace = 100 * time.Millisecond
-	// A command's memory is sampled from firstSample on, at intervals that grow to
-	// slowestSample. Commands that end sooner cost nothing extra.
-	firstSample   = 50 * time.Millisecond
-	slowestSample = time.Second
-)
+// outputGrace is how long output is awaited after a command's exit, if something
+// still holds its pipe: a tee that has yet to flush, say.
+const outputGrace = 100 * time.Millisecond
 
 // A process is a command that has started.
 type process struct {
@@ -52,25 +46,28 @@ func tryStart(c *job.Command, vars map[string]string, output io.Writer) (*proces
 	if err != nil {
 		return nil, startError(cmd, err)
 	}
+	cmd.Env = nil // most of what a running command would hold in memory
 	return &process{cmd, capture}, nil
 }
 
 // wait returns when the command has exited or, once ctx is done, when all of
 // its session is gone. Nothing is written to the output after that.
 func (p *process) wait(ctx context.Context) (job.Exit, error) {
-	var (
-		exited      = make(chan struct{})
-		watched     = make(chan struct{})
-		sampledPeak int64
-		stopped     error
-	)
-	go func() {
-		defer close(watched)
-		sampledPeak, stopped = p.watch(ctx, exited)
-	}()
+	pid := p.cmd.Process.Pid
+	memory := sampleMemory(pid)
+	gone := make(chan struct{})
+	spare := context.AfterFunc(ctx, func() {
+		defer close(gone)
+		memory.sample()
+		(&session{id: pid}).stop((*session).terminate)
+	})
 	err := reap(p.cmd)
-	close(exited)
-	<-watched
+	var stopped error
+	if !spare() {
+		<-gone
+		stopped = context.Cause(ctx)
+	}
+	sampledPeak := memory.stop()
 	p.capture.finish()
 
 	state := p.cmd.ProcessState
@@ -94,24 +91,6 @@ func reap(cmd *exec.Cmd) error {
 		awaitExit(cmd.Process.Pid)
 	}
 	return cmd.Wait()
-}
-
-// watch samples the command's memory until it has exited, and stops it if ctx is
-// done first. It returns the highest sample and, if it stopped it, ctx's cause.
-func (p *process) watch(ctx context.Context, exited <-chan struct{}) (peak int64, stopped error) {
-	pid := p.cmd.Process.Pid
-	for interval := firstSample; ; interval = min(interval*3/2, slowestSample) {
-		select {
-		case <-exited:
-			return peak, nil
-		case <-ctx.Done():
-			peak = max(peak, peakSoFar(pid))
-			(&session{id: pid}).stop((*session).terminate)
-			return peak, context.Cause(ctx)
-		case <-time.After(interval):
-			peak = max(peak, peakSoFar(pid))
-		}
-	}
 }
 
 // exitStatus returns a process's exit code, as a shell reports it, and an error unless that is 0.

@@ -38,10 +38,15 @@ func processes(yield func(processInfo) bool) {
 }
 
 func numberedFiles(dir string) []int {
-	files, _ := os.ReadDir(dir)
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	names, _ := folder.Readdirnames(0)
 	var numbers []int
-	for _, file := range files {
-		n, err := strconv.Atoi(file.Name())
+	for _, name := range names {
+		n, err := strconv.Atoi(name)
 		if err == nil {
 			numbers = append(numbers, n)
 		}
@@ -49,20 +54,21 @@ func numberedFiles(dir string) []int {
 	return numbers
 }
 
-func findProcess(pid int) (processInfo, bool) {
-	// This runs at every start of a command, and os.ReadFile makes three times the system calls.
-	fd, err := syscall.Open(procPath(pid, "stat"), syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+// readProc returns one of a process's files, as far as one page goes, or "". It is called
+// for every command again and again, and os.ReadFile makes three times the system calls.
+func readProc(pid int, name string) string {
+	fd, err := syscall.Open(procPath(pid, name), syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {
-		return processInfo{}, false
+		return ""
 	}
 	defer syscall.Close(fd)
-	var stat [1024]byte
-	n, err := syscall.Read(fd, stat[:])
-	if err != nil {
-		return processInfo{}, false
-	}
-	return parseStat(pid, string(stat[:n]))
+	buffer := buffers.Get().(*[32 << 10]byte)
+	defer buffers.Put(buffer)
+	n, _ := syscall.Read(fd, buffer[:])
+	return string(buffer[:max(n, 0)])
 }
+
+func findProcess(pid int) (processInfo, bool) { return parseStat(pid, readProc(pid, "stat")) }
 
 func parseStat(pid int, stat string) (processInfo, bool) {
 	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:]) // the name may hold anything
@@ -129,14 +135,13 @@ func peakAtExit(state *os.ProcessState) int64 {
 // peakSoFar returns the most memory that a process, or any one of its living
 // descendants, has used since it loaded its program.
 func peakSoFar(pid int) int64 {
-	status, _ := os.ReadFile(procPath(pid, "status"))
-	_, rest, _ := strings.Cut(string(status), "\nVmHWM:")
+	_, rest, _ := strings.Cut(readProc(pid, "status"), "\nVmHWM:")
 	kib, _, _ := strings.Cut(rest, "kB")
 	peak, _ := strconv.ParseInt(strings.TrimSpace(kib), 10, 64)
 	peak <<= 10
 	for _, thread := range numberedFiles(procPath(pid, "task")) {
-		children, _ := os.ReadFile(procPath(pid, "task/"+strconv.Itoa(thread)+"/children"))
-		for field := range strings.FieldsSeq(string(children)) {
+		children := readProc(pid, "task/"+strconv.Itoa(thread)+"/children")
+		for field := range strings.FieldsSeq(children) {
 			child, _ := strconv.Atoi(field)
 			peak = max(peak, peakSoFar(child))
 		}
