@@ -17,7 +17,7 @@ const helloWait = 10 * time.Second
 
 // A link is a scheduler's connection to one supervisor.
 type link struct {
-	outbox[request]
+	*outbox[request]
 	hello
 	reports *json.Decoder
 	hangUp  func()
@@ -73,7 +73,7 @@ func dial(path string) (*link, error) {
 }
 
 func newLink(from io.Reader, to io.Writer, hangUp func()) *link {
-	return &link{outbox: outbox[request]{to: to}, reports: json.NewDecoder(from), hangUp: hangUp, over: make(chan struct{})}
+	return &link{outbox: newOutbox[request](to), reports: json.NewDecoder(from), hangUp: hangUp, over: make(chan struct{})}
 }
 
 func (l *link) awaitHello() error {

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"bufio"
 	"encoding/json"
 	"io"
 	"log/slog"
@@ -91,12 +92,14 @@ type logLine struct {
 
 // An outbox writes messages in order, and never keeps their sender waiting.
 type outbox[T any] struct {
-	to io.Writer
+	to *bufio.Writer
 
 	mu      sync.Mutex
 	queue   []T
 	writing chan struct{} // closed when the queue is empty; nil while it is
 }
+
+func newOutbox[T any](to io.Writer) *outbox[T] { return &outbox[T]{to: bufio.NewWriter(to)} }
 
 func (o *outbox[T]) send(message T) {
 	o.mu.Lock()
@@ -114,6 +117,7 @@ func (o *outbox[T]) write() {
 		for _, message := range batch {
 			_ = encoder.Encode(message) // it is the reading side that learns of a peer's end
 		}
+		_ = o.to.Flush()
 	}
 }
 

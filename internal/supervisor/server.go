@@ -138,7 +138,7 @@ func (s *server) attach(requests *json.Decoder, to io.Writer, hangUp func()) {
 	for _, r := range s.runs {
 		greeting.Runs = append(greeting.Runs, new(r.record))
 	}
-	out := &outbox[report]{to: to}
+	out := newOutbox[report](to)
 	out.send(report{Hello: greeting})
 	s.scheduler.Store(out)
 	s.orphanAt = time.Time{}
