@@ -19,7 +19,6 @@ type outputPrinter struct {
 	json bool
 
 	held    []byte // see splitUnfinished
-	midLine bool
 	dropped int64
 }
 
@@ -61,16 +60,16 @@ func (o *outputPrinter) print(skipped int64, data []byte) error {
 	}
 	if text != "" {
 		o.out.raw(text)
-		o.midLine = !strings.HasSuffix(text, "\n")
+		o.out.midLine = !strings.HasSuffix(text, "\n")
 	}
 	return nil
 }
 
 func (o *outputPrinter) endLine() {
-	if o.midLine {
+	if o.out.midLine {
 		o.out.raw("\n")
 	}
-	o.midLine = false
+	o.out.midLine = false
 }
 
 func (o *outputPrinter) close() {

@@ -21,6 +21,7 @@ type printer struct {
 	objects  *json.Encoder
 	terminal bool
 	colour   bool
+	midLine  bool // a run's output has ended with no newline
 }
 
 func newPrinter(f *os.File) *printer {
@@ -72,7 +73,11 @@ func (a *app) report(object any, r wording.Report) error {
 
 // say writes one line to standard error, after the results so far.
 func (a *app) say(format string, args ...any) {
-	a.out.Flush() // action reports a failure to write
+	a.out.Flush()      // action reports a failure to write
+	if a.out.midLine { // both may go to one place
+		fmt.Fprintln(os.Stderr)
+		a.out.midLine = false
+	}
 	fmt.Fprintln(os.Stderr, displayable(fmt.Sprintf(format, args...)))
 }
 
