@@ -28,11 +28,16 @@ const probeInterval = 2 * time.Second
 // long a shutdown that is not to wait goes on waiting for the journal.
 const commitTimeout = 15 * time.Second
 
+// commitGap is how long after one commit the results of commands wait to share the
+// next. Their supervisor keeps them meanwhile.
+const commitGap = 5 * time.Millisecond
+
 // unsaved is what goes into the next batch, besides the store's own changes.
 type unsaved struct {
 	fires   []*dispatch.Fire
 	outputs map[job.RunID]*job.Output
-	number  uint64 // of that batch, less one
+	number  uint64    // of that batch, less one
+	since   time.Time // when the last batch was made; kept only if there is a supervisor
 }
 
 func (u *unsaved) addOutput(id job.RunID, output *job.Output) {
@@ -62,6 +67,21 @@ type committer struct {
 	lastWrite time.Time // when the last commit began
 	draining  bool      // no fire may start any more
 	closed    bool
+}
+
+// postponeCommit returns until when the next commit is put off, or 0 if it is not.
+// No fire waits for that, nor anyone who asks for a commit.
+func (l *Loop) postponeCommit() (until series.Instant) {
+	if l.Supervisor == nil {
+		return 0
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	wait := commitGap - time.Since(l.unsaved.since)
+	if wait <= 0 || len(l.unsaved.fires) > 0 || !l.store.Unsaved() {
+		return 0
+	}
+	return l.now().Add(wait)
 }
 
 // commitInTurn commits all there is. If that fails it returns when to try again.
@@ -135,6 +155,9 @@ func (l *Loop) collect() bool {
 	c.fires, u.fires = u.fires, c.fires[:0]
 	c.batch.Outputs, u.outputs = u.outputs, nil
 	u.number++
+	if l.Supervisor != nil {
+		u.since = time.Now()
+	}
 	return true
 }
 

@@ -167,8 +167,9 @@ func (l *Loop) run() {
 		if stopped {
 			return
 		}
-		retry := l.commitInTurn()
-		if retry != 0 {
+		if until := l.postponeCommit(); until != 0 {
+			wake = min(wake, until)
+		} else if retry := l.commitInTurn(); retry != 0 {
 			wake = min(cmp.Or(wake, retry), retry)
 		}
 		if wake != 0 {
