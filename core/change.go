@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"slices"
 	"sort"
 
@@ -71,10 +72,37 @@ func (s *Scheduler) Apply(ctx context.Context, change Change) error {
 	if err := s.checkAccepted(change.Jobs); err != nil {
 		return err
 	}
+	if len(change.Files) > 0 {
+		return s.reload(ctx, change.forStore())
+	}
 	return s.loop.Change(ctx, func(st *store.Store, now series.Instant) error {
 		converted := change.forStore()
 		return st.Apply(&converted, now)
 	})
+}
+
+// reload applies a change to files in the steps of a [store.Reload], between which fires go on.
+func (s *Scheduler) reload(ctx context.Context, change store.Change) (err error) {
+	var r *store.Reload
+	s.loop.Read(ctx, func(v *store.View) { r, err = v.Compare(&change) })
+	if err != nil {
+		return err
+	}
+	err = s.loop.Change(ctx, func(st *store.Store, now series.Instant) error { return st.ApplyReload(r, change, now) })
+	if err != nil {
+		return err
+	}
+	moveSome := func(st *store.Store, _ series.Instant) error {
+		st.MoveSome(r)
+		return nil
+	}
+	for r.HasMoves() {
+		if err := s.loop.Change(ctx, moveSome); err != nil {
+			break // the change stands, and the next reload sets the lines right
+		}
+		runtime.Gosched() // or a fire that waits for the lock may lose it again
+	}
+	return nil
 }
 
 func (c *Change) forStore() store.Change {

@@ -14,6 +14,7 @@ func (s *Store) Apply(change *Change, now series.Instant) error {
 	if len(change.Files) == 0 && change.Existing != Declare {
 		return s.apply(change, now)
 	}
+	s.fileEdits += min(len(change.Files), 1)
 	undo := s.renumber(change, now)
 	err := s.apply(change, now)
 	if err != nil {

@@ -32,6 +32,9 @@ type Change struct {
 	RemoveJobs, RemoveTriggers          []job.Key
 	RemoveCalendars, RemoveLocks, Files []string
 	Notes                               map[string]string
+
+	// only, if a [Reload] has set it, has the stored jobs that the change is about. Files still define the others.
+	only map[*jobEntry]bool
 }
 
 // Existing is what a [Change] does with a definition whose key is taken.

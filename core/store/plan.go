@@ -56,7 +56,7 @@ func (p *plan) check(change *Change) error {
 	if err := p.planRemovals(change); err != nil {
 		return err
 	}
-	p.planWithdrawals()
+	p.planWithdrawals(change)
 	if err := p.planJobs(change); err != nil {
 		return err
 	}
@@ -148,30 +148,38 @@ func (p *plan) planRemovals(change *Change) error {
 	return nil
 }
 
-// planWithdrawals finds what the listed files no longer define. A job stays, as
-// if added by hand, while a trigger from elsewhere uses it.
-func (p *plan) planWithdrawals() {
-	if len(p.files) == 0 {
-		return
+// planWithdrawals finds what the listed files no longer define.
+func (p *plan) planWithdrawals(change *Change) {
+	switch {
+	case change.only != nil:
+		for j := range change.only {
+			p.planWithdrawal(j)
+		}
+	case len(p.files) > 0:
+		for j := range p.store.index.jobs() {
+			p.planWithdrawal(j)
+		}
 	}
-	for j := range p.store.index.jobs() {
-		used := false
-		for e := range j.entries() {
-			switch {
-			case p.takesAway(e):
-			case !p.files[e.def.Source.File]:
-				used = used || e.isTrigger()
-			case !p.triggers.has(e.key):
-				p.withdrawnTriggers.add(e)
-			}
-		}
+}
+
+// planWithdrawal lets a job stay, as if added by hand, while a trigger from elsewhere uses it.
+func (p *plan) planWithdrawal(j *jobEntry) {
+	used := false
+	for e := range j.entries() {
 		switch {
-		case !p.files[j.def.Source.File] || p.jobs.has(j.key) || p.removedJobs.has(j):
-		case used:
-			p.disowned = append(p.disowned, j)
-		default:
-			p.withdrawnJobs.add(j)
+		case p.takesAway(e):
+		case !p.files[e.def.Source.File]:
+			used = used || e.isTrigger()
+		case !p.triggers.has(e.key):
+			p.withdrawnTriggers.add(e)
 		}
+	}
+	switch {
+	case !p.files[j.def.Source.File] || p.jobs.has(j.key) || p.removedJobs.has(j):
+	case used:
+		p.disowned = append(p.disowned, j)
+	default:
+		p.withdrawnJobs.add(j)
 	}
 }
 

@@ -52,10 +52,11 @@ type Store struct {
 	attention    attention
 	interned     interner
 
-	counters Counters
-	notes    map[string]string
-	changes  changeLog
-	events   publisher
+	counters  Counters
+	fileEdits int // how many changes have listed files; see [Reload]
+	notes     map[string]string
+	changes   changeLog
+	events    publisher
 }
 
 // New returns an empty store that publishes its changes on events. It keeps no
