@@ -19,6 +19,10 @@ const (
 		WHERE excluded.earliest < earliest OR excluded.latest > latest`
 )
 
+// largeCommit is the number of records, as of a large job file, after which the cache
+// is emptied. They are not read again, and 100,000 jobs would leave 50 MB in it.
+const largeCommit = 10_000
+
 // statements are those of a commit, prepared once.
 type statements struct{ putRecord, deleteRecord, putRun, putOutput, putBlock *sql.Stmt }
 
@@ -47,6 +51,9 @@ func (d *database) commit(b *journal.Batch) error {
 		return d.noteDamage(err)
 	}
 	d.pruner.Wrote(runs, outputs)
+	if len(b.Records) >= largeCommit {
+		_, _ = d.writer.Exec("PRAGMA shrink_memory") // if it fails, the cache only stays full
+	}
 	return nil
 }
 
