@@ -2,10 +2,7 @@ package host
 
 import (
 	"fmt"
-	"log/slog"
 	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -184,28 +181,4 @@ func TestStrangersFileInAPublicFolderIsRefused(t *testing.T) {
 		b.wantJobs("a")
 		b.wantNotice("b.toml", "user 12345")
 	})
-}
-
-// BenchmarkFolder starts on a folder in which one file in ten defines another's job again.
-func BenchmarkFolder(b *testing.B) {
-	for _, files := range []int{100, 1000, 8000} {
-		b.Run(fmt.Sprint(files), func(b *testing.B) {
-			dir := b.TempDir()
-			for i := range files {
-				name := fmt.Sprint("j", i-i%10/9)
-				text := strings.ReplaceAll("[calendar.@]\nweekdays = 'sun'\n"+jobs(name)+"calendar = '@'\n", "@", fmt.Sprint("c", i))
-				if err := os.WriteFile(filepath.Join(dir, fmt.Sprint(i, ".toml")), []byte(text), 0o600); err != nil {
-					b.Fatal(err)
-				}
-			}
-			for b.Loop() {
-				h, err := Open(b.Context(), Config{State: Memory, Files: []FileSpec{{Path: dir}}, Logger: slog.New(slog.DiscardHandler)})
-				if err != nil {
-					b.Fatal(err)
-				}
-				_ = h.Close(b.Context())
-			}
-			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*files), "µs/file")
-		})
-	}
 }
