@@ -46,6 +46,7 @@ func (s *Scheduler) Cancel(ctx context.Context, key job.Key) (dropped int, err e
 
 // Kill cancels a run's context and returns without waiting. The run ends as
 // killed, and is not retried. A manual run that has not started is dropped.
+// A second kill changes nothing: see [Snapshot.Killed].
 func (s *Scheduler) Kill(ctx context.Context, run job.RunID) error {
 	var queued bool
 	var key job.Key
@@ -73,15 +74,15 @@ func (s *Scheduler) Kill(ctx context.Context, run job.RunID) error {
 	if err := s.loop.Executor.Kill(ctx, run); err != nil {
 		return err
 	}
-	s.auditOutside(ctx, store.Killed, store.RunSubject(key, run))
+	s.auditOutside(ctx, func(st *store.Store, now series.Instant) { st.NoteKill(key, run, now) })
 	return nil
 }
 
 // auditOutside records a change that was not made to the store. That has had its
 // effect even if the journal fails, and so the error is of no use to the caller.
-func (s *Scheduler) auditOutside(ctx context.Context, action store.Action, subject store.Subject) {
+func (s *Scheduler) auditOutside(ctx context.Context, record func(*store.Store, series.Instant)) {
 	_ = s.loop.Change(ctx, func(st *store.Store, now series.Instant) error {
-		st.Audit.Record(action, subject, now)
+		record(st, now)
 		return nil
 	})
 }
@@ -104,7 +105,8 @@ func (s *Scheduler) Resize(ctx context.Context, workers int) error {
 		return err
 	}
 	if s.loop.Status().Mode != loop.Idle { // until the start it is a setting, not anyone's change
-		s.auditOutside(ctx, store.Resized, store.Subject{Name: "the pool", Detail: workersText(workers)})
+		pool := store.Subject{Name: "the pool", Detail: workersText(workers)}
+		s.auditOutside(ctx, func(st *store.Store, now series.Instant) { st.Audit.Record(store.Resized, pool, now) })
 	}
 	s.events.Publish(func() event.Event { return event.Event{Kind: event.PoolResized, Time: time.Now()} })
 	return nil

@@ -51,6 +51,8 @@ type Snapshot struct {
 	Rows    Page[Row]   `json:"rows"`
 	Groups  Page[Group] `json:"groups"` // the default group first, then by name
 	Running []Active    `json:"running,omitempty"`
+	// Killed are all the runs that have been killed and have yet to end, if the view asks for any that run.
+	Killed []job.RunID `json:"killed,omitempty"`
 	// Attention has a row for each job whose latest result is finally bad, that is
 	// overdue or in error, newest first. Then come paused steps and fires at gates.
 	Attention Page[Row] `json:"attention,omitzero"`
@@ -86,7 +88,9 @@ func (s *Scheduler) Snapshot(ctx context.Context, view View) (snap Snapshot, err
 			v.RowsOf(key, appendTo(&snap.Jobs))
 		}
 		snap.Status.readStore(v)
-		snap.Running = readRunning(v, view.Running, &snap.Status)
+		if view.Running > 0 {
+			snap.Running, snap.Killed = readRunning(v, view.Running, &snap.Status), v.Runs().Killed()
+		}
 	})
 	return snap, err
 }
@@ -119,9 +123,6 @@ func readGroups(v *store.View, window Window) (page Page[Group]) {
 }
 
 func readRunning(v *store.View, limit int, status *Status) []Active {
-	if limit <= 0 {
-		return nil
-	}
 	fires, _ := v.Runs().Longest(limit)
 	active := make([]Active, len(fires))
 	for i, fire := range fires {

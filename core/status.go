@@ -30,8 +30,9 @@ type Status struct {
 
 	Workers int    `json:"workers"` // on all nodes, or [Unlimited]
 	Busy    int    `json:"busy"`
-	Backlog int    `json:"backlog"` // triggers that are due and wait for a worker
-	Nodes   []Node `json:"nodes"`   // one, outside a cluster
+	Backlog int    `json:"backlog"`          // triggers that are due and wait for a worker
+	Limited int    `json:"limited,omitzero"` // those of them that lack only room under the system's limits
+	Nodes   []Node `json:"nodes"`            // one, outside a cluster
 
 	Fires   int64         `json:"fires"`    // runs started by this process
 	LastRun job.RunID     `json:"last_run"` // the highest ID given out
@@ -119,7 +120,7 @@ func (status *Status) readStore(v *store.View) {
 		status.Nodes[0].Busy = status.Busy
 	}
 	if status.Mode == Running && status.Fault == "" && status.Pause == nil {
-		status.Backlog = totals.Backlog
+		status.Backlog, status.Limited = totals.Backlog, totals.Limited
 		status.Notices = append(status.Notices, v.Shortages()...)
 	}
 	status.Notices = append(status.Notices, v.FeedNotices()...)

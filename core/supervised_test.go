@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/pool"
 	"github.com/belfry-scheduler/belfry/core/trigger"
@@ -93,6 +94,11 @@ func TestCommandsWaitForCapacityAndFunctionsDoNot(t *testing.T) {
 		s.must(err)
 		if wait := detail.Row.Wait; wait == nil || wait.String() != "room under the limit on processes, held by DEFAULT/a (run 1)" {
 			t.Errorf("it waits for %v", wait)
+		}
+		snapshot, err := s.Snapshot(s.ctx, core.View{})
+		s.must(err)
+		if got := snapshot.Status; got.Backlog != 1 || got.Limited != 1 {
+			t.Errorf("%d wait, and %d of them for room", got.Backlog, got.Limited)
 		}
 		s.until(10)
 		s.wantHistory("a@1 1-4 ok", "c@1 1-2 ok", "b@1 4-7 ok")

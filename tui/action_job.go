@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/job"
@@ -21,8 +22,17 @@ func kill(c *console, s subject) {
 		return
 	}
 	name := wording.RunName(s.running, s.job)
-	confirm(c, "Kill "+name+"?", "It is stopped, and recorded as killed.", "kill", func() {
-		perform(c, "Killing "+name+".", func(ctx context.Context) error { return c.control.Kill(ctx, s.running) })
+	read := func(ctx context.Context) (core.Snapshot, error) {
+		return c.control.Snapshot(ctx, core.View{Running: 1})
+	}
+	call(c, read, func(snapshot core.Snapshot) {
+		if slices.Contains(snapshot.Killed, s.running) {
+			c.footer.report(wording.Unchanged("%s is stopping already", name))
+			return
+		}
+		confirm(c, "Kill "+name+"?", "It is stopped, and recorded as killed.", "kill", func() {
+			perform(c, "Killing "+name+".", func(ctx context.Context) error { return c.control.Kill(ctx, s.running) })
+		})
 	})
 }
 

@@ -57,7 +57,7 @@ func (l *gridLine) took(f *frame) ui.Line {
 	switch {
 	case result != nil && result.Outcome == job.Running:
 		return ui.Busy.Line(took(f, result))
-	case result != nil && l.pending == nil && grid.Started(result):
+	case result != nil && l.pending == nil && result.Outcome.Started():
 		return ui.Plain.Line(took(f, result))
 	}
 	return nil
@@ -93,7 +93,7 @@ func (g *gridPage) bar(l *gridLine, axis grid.Axis, width int, now time.Time) ui
 	for i := range l.cell.Runs {
 		run := &l.cell.Runs[i]
 		mark, end := markOf(run.Outcome), grid.Extent(run, now).Until
-		if grid.Started(run) {
+		if run.Outcome.Started() {
 			paint(run.Started, end, mark.Style.Glyph(thickness))
 		}
 		if run.Outcome != job.OK && run.Outcome != job.Running {

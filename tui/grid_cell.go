@@ -58,7 +58,7 @@ func attemptLine(f *frame, run *job.Run) ui.Line {
 		line = line.Tag(markOf(run.Outcome).Style.Text(note))
 	}
 	line = line.Tag(ui.Dim.Text(runLabel(f, run))).Tag(ui.Dim.Text(f.clock.Time(run.Started)))
-	if grid.Started(run) && run.Outcome != job.Running {
+	if run.Outcome.Started() && run.Outcome != job.Running {
 		line = line.Tag(ui.Dim.Text("took " + took(f, run)))
 	}
 	if wording.Lateness(run.Late).Tone == wording.Warning {

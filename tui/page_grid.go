@@ -295,7 +295,7 @@ func (g *gridPage) hasVisibleHistories() bool {
 func (g *gridPage) choosePreview() bool {
 	run := g.selectedCell().Result()
 	switch {
-	case run == nil || !grid.Started(run):
+	case run == nil || !run.Outcome.Started():
 		g.preview = nil
 	case g.preview == nil || g.preview.id != run.ID:
 		g.preview = &output{id: run.ID, run: run, follow: true}

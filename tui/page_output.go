@@ -71,7 +71,7 @@ func showOutput(c *console, s subject) {
 		sayNoRun(c, s)
 		return
 	}
-	started := journal.Query{Job: s.job, Outcomes: append(job.BadOutcomes(), job.Running, job.OK)}
+	started := journal.Query{Job: s.job, Outcomes: job.StartedOutcomes()}
 	latest := func(ctx context.Context) (*job.Run, error) { return lookup.Newest(ctx, c.control, started) }
 	call(c, latest, func(run *job.Run) {
 		if run == nil {
@@ -330,7 +330,7 @@ func (o *output) whyEmpty(f *frame, width int) []ui.Line {
 		return []ui.Line{ui.Dim.Line("It is no longer in history.")}
 	}
 	lines := []ui.Line{ui.Dim.Line(printedNothing), nil}
-	if _, started := wording.Took(o.run, f.clock.Now); !started {
+	if !o.run.Outcome.Started() {
 		lines[0] = ui.Dim.Line("It did not run.")
 	}
 	return append(lines, markOf(o.run.Outcome).Style.Lines(f.Wrap(wording.RunReason(o.run), width))...)

@@ -166,3 +166,19 @@ func TestTheNextFailureMayBeNewerThanTheScreen(t *testing.T) {
 		c.highlights("billing/invoice")
 	})
 }
+
+func TestARunThatIsStoppingIsNotKilledAgain(t *testing.T) {
+	withHarness(t, func(_ *testing.T, h harness) {
+		h.Register(job.ShellFunc, func(context.Context, job.Execution) error {
+			time.Sleep(30 * time.Second)
+			return nil
+		})
+		h.every("stubborn", time.Hour)
+		c := h.open()
+		c.typeIn("xy")
+		c.typeIn("3Ky")
+		c.typeIn("K")
+		c.shows("run 1 of stubborn is stopping already")
+		c.after(time.Minute)
+	})
+}

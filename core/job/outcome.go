@@ -33,3 +33,11 @@ func BadOutcomes() []Outcome {
 func (o Outcome) Bad() bool {
 	return o == Failed || o == TimedOut || o == Killed || o == Interrupted
 }
+
+// Started reports whether the job's function was called.
+func (o Outcome) Started() bool { return o == Running || o == OK || o.Bad() }
+
+// StartedOutcomes lists the outcomes that are [Outcome.Started].
+func StartedOutcomes() []Outcome {
+	return slices.DeleteFunc(Outcomes(), func(o Outcome) bool { return !o.Started() })
+}

@@ -1,6 +1,9 @@
 package job
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // A RunID numbers a run, from 1. A scheduler's state never uses one twice.
 type RunID int64
@@ -66,6 +69,19 @@ func (r *Run) Duration() time.Duration {
 		return 0
 	}
 	return r.Finished.Sub(r.Started)
+}
+
+// IsDroppedRetry reports whether r records a retry that never came, and so leaves
+// the result of the attempt before it standing.
+func (r *Run) IsDroppedRetry() bool { return r.Outcome == Missed && r.Missed == 0 }
+
+// ByEnd orders runs by when they ended, with those that are going last. Their IDs
+// would not do, as a rerun gets its own when it is asked for.
+func ByEnd(a, b Run) int {
+	if a.Finished.IsZero() != b.Finished.IsZero() {
+		return b.Finished.Compare(a.Finished)
+	}
+	return cmp.Or(a.Finished.Compare(b.Finished), cmp.Compare(a.ID, b.ID))
 }
 
 // Exit is how a command ended and what it used.

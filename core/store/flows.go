@@ -121,14 +121,11 @@ func (fs *flows) record(run *job.Run, e *triggerEntry, last bool) {
 	case last:
 		turn.Stage = final
 	}
-	if !isDroppedRetry(run) {
+	if !run.IsDroppedRetry() {
 		turn.Outcome, turn.Cause = run.Outcome, Cause{run.Job, run.ID, run.Outcome}
 	}
 	fs.moveTurn(f, place, turn, run.Finished)
 }
-
-// isDroppedRetry reports whether a line of history leaves the result of the attempt before it standing.
-func isDroppedRetry(run *job.Run) bool { return run.Outcome == job.Missed && run.Missed == 0 }
 
 // maxDoomed is how many of the steps that a failure stops its event names.
 const maxDoomed = 20

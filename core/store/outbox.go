@@ -70,7 +70,7 @@ func (o *Outbox) pingStart(fire *dispatch.Fire, j *jobEntry, e *triggerEntry) {
 
 // pingResult tells j's ping of the last line of history of a fire that has started.
 func (o *Outbox) pingResult(run *job.Run, j *jobEntry, e *triggerEntry, last bool) {
-	started := run.Outcome != job.Skipped && (run.Outcome != job.Missed || isDroppedRetry(run))
+	started := run.Outcome != job.Skipped && (run.Outcome != job.Missed || run.IsDroppedRetry())
 	if o.pings(j) && last && started {
 		o.pingRun(event.RunFinished, *run, j, e)
 	}

@@ -83,11 +83,9 @@ func (fs *flows) restoreFromHistory(of *job.Run, g *graph, history []job.Run) *f
 	for place, step := range f.Steps {
 		fs.setTurn(f, place, Turn{Stage: final, Cause: Cause{Job: step.Job}})
 	}
-	// A rerun has its ID from when it was asked for, and so may have ended after a higher one.
-	byEnd := func(a, b job.Run) int { return cmp.Or(a.Finished.Compare(b.Finished), cmp.Compare(a.ID, b.ID)) }
-	for _, run := range slices.SortedFunc(slices.Values(history), byEnd) {
+	for _, run := range slices.SortedFunc(slices.Values(history), job.ByEnd) {
 		place, ok := f.placeOf(run.Job, run.Trigger)
-		if ok && run.Outcome != job.Running && !isDroppedRetry(&run) {
+		if ok && run.Outcome != job.Running && !run.IsDroppedRetry() {
 			fs.setTurn(f, place, Turn{Stage: final, Outcome: run.Outcome, Cause: cmp.Or(causes[run.Cause], causes[run.ID])})
 		}
 	}

@@ -16,6 +16,7 @@ type activeRun struct {
 	entry        *triggerEntry // nil if the trigger was gone when the run was adopted
 	older, newer *activeRun    // the job's other runs
 	started      bool          // it is committed, and was handed to a worker
+	killed       bool          // someone has asked for it to stop
 	orphaned     bool          // its job was removed: one that has the key now is another
 }
 
@@ -63,6 +64,30 @@ func (r *Runs) Longest(n int) (fires []*dispatch.Fire, total int) {
 	}, n)
 }
 
+// Killed returns the runs that have been killed, and have yet to end.
+func (r *Runs) Killed() (ids []job.RunID) {
+	for run := range r.active() {
+		if run.killed {
+			ids = append(ids, run.ID)
+		}
+	}
+	return ids
+}
+
+// NoteKill audits the kill of a run, unless it had been killed already.
+func (s *Store) NoteKill(key job.Key, id job.RunID, now series.Instant) {
+	for run := range s.Runs.active() {
+		if run.ID != id {
+			continue
+		}
+		if run.killed {
+			return
+		}
+		run.killed = true
+	}
+	s.Audit.Record(Killed, RunSubject(key, id), now)
+}
+
 func (r *Runs) active() iter.Seq[*activeRun] {
 	return func(yield func(*activeRun) bool) {
 		left := r.Count()
@@ -100,7 +125,7 @@ func (r *Runs) begin(fire *dispatch.Fire, j *jobEntry, e *triggerEntry) *activeR
 	}
 
 	run.job, run.entry, run.older = j, e, j.newest
-	run.started, run.orphaned = false, !j.indexed()
+	run.started, run.killed, run.orphaned = false, false, !j.indexed()
 	if j.newest != nil {
 		j.newest.newer = run
 	}

@@ -13,9 +13,11 @@ import (
 // Totals are a store in figures.
 type Totals struct {
 	Jobs, Triggers int
-	// Backlog counts the fires that wait for a worker or a node. If it is more than
-	// a few dozen, it may include some that are paused or blocked.
-	Backlog   int
+	// Backlog counts the fires that wait for a worker, a node or room. If it is more
+	// than a few dozen, it may include some that are paused or blocked.
+	Backlog int
+	// Limited counts those of them that wait for room under the system's limits.
+	Limited   int
 	LastRun   job.RunID
 	Calendars []string // sorted
 	Pause     *Pause   // of everything
@@ -25,17 +27,21 @@ type Totals struct {
 func (v *View) Totals() Totals {
 	s := v.store
 	return Totals{
-		Jobs: s.index.jobCount, Triggers: s.index.entryCount - len(s.extraRuns.all), Backlog: s.Queue.backlog(v.now),
+		Jobs: s.index.jobCount, Triggers: s.index.entryCount - len(s.extraRuns.all),
+		Backlog: s.Queue.backlog(v.now), Limited: s.Queue.waiting(delayedByCapacity),
 		LastRun: s.counters.LastRun, Calendars: slices.Sorted(maps.Keys(s.calendars.byName)), Pause: s.pauses.all,
 	}
 }
 
-func (q *Queue) backlog(now series.Instant) (n int) {
-	for _, kind := range [...]delay{delayedByNodes, delayedByCapacity} {
-		for _, l := range q.lines[kind] {
-			n += l.waiters.Len()
-		}
+func (q *Queue) waiting(kind delay) (n int) {
+	for _, l := range q.lines[kind] {
+		n += l.waiters.Len()
 	}
+	return n
+}
+
+func (q *Queue) backlog(now series.Instant) int {
+	n := q.waiting(delayedByNodes) + q.waiting(delayedByCapacity)
 	q.flushDueBy(now)
 	if head, ok := q.tree.Min(); !ok || head.at > now {
 		return n

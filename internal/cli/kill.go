@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/belfry-scheduler/belfry/internal/host"
 	"github.com/belfry-scheduler/belfry/internal/lookup"
 	"github.com/belfry-scheduler/belfry/internal/plural"
+	"github.com/belfry-scheduler/belfry/internal/wording"
 )
 
 func (a *app) killCommand() *cobra.Command {
@@ -50,7 +52,7 @@ func (a *app) killRun(ctx context.Context, s session, id job.RunID) error {
 	case run.Outcome != job.Running:
 		return fmt.Errorf("%s is not running: its outcome is %s", runName(run), run.Outcome)
 	}
-	return a.kill(ctx, s, run)
+	return a.kill(ctx, s, *run)
 }
 
 // cancelQueued drops a manual run that has not started, and so is not in history.
@@ -89,15 +91,7 @@ func (a *app) killAll(ctx context.Context, s session, typed string) error {
 			return fmt.Errorf("%q %w: it could be %s, %s", typed, lookup.ErrAmbiguous, runs[0].Job, runs[i].Job)
 		}
 	}
-	for i := range runs {
-		err := a.kill(ctx, s, &runs[i])
-		if errors.Is(err, core.ErrNotRunning) {
-			a.say("Nothing changed: run %d has just ended, or is stopping already.", runs[i].ID)
-		} else if err != nil {
-			return err
-		}
-	}
-	return nil
+	return a.kill(ctx, s, runs...)
 }
 
 // openFlowOf completes a message with the flow that a job is waiting for, if any.
@@ -131,12 +125,29 @@ type killedJSON struct {
 	Dropped int        `json:"dropped"`
 }
 
-func (a *app) kill(ctx context.Context, s session, run *job.Run) error {
-	if !s.live() {
-		return fmt.Errorf("%s was left by a scheduler that died, and %w to stop it: start one, then kill it", runName(run), host.ErrNoScheduler)
-	}
-	if err := s.Kill(ctx, run.ID); err != nil {
+// kill stops runs that history shows as running.
+func (a *app) kill(ctx context.Context, s session, runs ...job.Run) error {
+	before, err := s.Snapshot(ctx, core.View{Running: 1})
+	if err != nil {
 		return err
 	}
-	return a.result(killedJSON{ID: &run.ID, Job: &run.Job}, "Stopping %s.", runName(run))
+	for _, run := range runs {
+		if !s.live() {
+			return fmt.Errorf("%s was left by a scheduler that died, and %w to stop it: start one, then kill it", runName(&run), host.ErrNoScheduler)
+		}
+		report := wording.Report{Done: "Stopping " + runName(&run) + "."}
+		err := s.Kill(ctx, run.ID)
+		switch {
+		case errors.Is(err, core.ErrNotRunning):
+			report = wording.Unchanged("%s has just ended", runName(&run))
+		case err != nil:
+			return err
+		case slices.Contains(before.Killed, run.ID):
+			report = wording.Unchanged("%s is stopping already", runName(&run))
+		}
+		if err := a.report(killedJSON{ID: &run.ID, Job: &run.Job}, report); err != nil {
+			return err
+		}
+	}
+	return nil
 }

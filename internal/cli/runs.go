@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"iter"
 	"math"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/job"
@@ -65,19 +63,12 @@ func allRuns(ctx context.Context, v core.Viewer, q journal.Query) (runs []job.Ru
 	return runs, nil
 }
 
-// flowRuns returns a flow's runs in the order in which they ended, with those
-// that are going last. IDs do not tell that: a rerun has its own from when it is queued.
+// flowRuns returns a flow's runs in the order of [job.ByEnd].
 func flowRuns(ctx context.Context, v core.Viewer, flow job.RunID) ([]job.Run, error) {
 	runs, err := allRuns(ctx, v, journal.Query{Flow: flow})
-	never := time.Now().AddDate(100, 0, 0)
-	slices.SortFunc(runs, func(a, b job.Run) int {
-		return cmp.Or(cmp.Or(a.Finished, never).Compare(cmp.Or(b.Finished, never)), cmp.Compare(a.ID, b.ID))
-	})
+	slices.SortFunc(runs, job.ByEnd)
 	return runs, err
 }
-
-// isDroppedRetry reports whether a line of history leaves the result of the attempt before it standing.
-func isDroppedRetry(run *job.Run) bool { return run.Outcome == job.Missed && run.Missed == 0 }
 
 // queuedByHand returns the rows of a job's manual runs and reruns.
 func queuedByHand(ctx context.Context, v core.Viewer, key job.Key) []core.Row {

@@ -95,7 +95,7 @@ func (d *jobDetails) loadResults(ctx context.Context, v core.Viewer) error {
 	runs, err := flowRuns(ctx, v, d.latestFlow)
 	d.results = map[job.Key]*job.Run{}
 	for i := range runs {
-		if !isDroppedRetry(&runs[i]) {
+		if !runs[i].IsDroppedRetry() {
 			d.results[runs[i].Job] = &runs[i]
 		}
 	}

@@ -123,7 +123,7 @@ func (w *waiter) explainDelay(ctx context.Context) {
 func (w *waiter) show(ctx context.Context, run *job.Run) error {
 	w.last, w.flow, w.explained = run.ID, run.Flow, false
 	w.several = w.several || run.Job != w.request.job || run.Origin == job.Backfill
-	if _, started := wording.Took(run, time.Now()); started {
+	if run.Outcome.Started() {
 		if run.ID != w.request.id && !w.json {
 			w.say("==> %s", wording.Heading(run, clockAt(time.Now())))
 		}
@@ -199,7 +199,7 @@ func (f failures) note(run *job.Run) {
 	switch {
 	case run.Outcome == job.OK || run.Outcome == job.Skipped:
 		delete(f, fire)
-	case run.Outcome != job.Running && !isDroppedRetry(run):
+	case run.Outcome != job.Running && !run.IsDroppedRetry():
 		f[fire] = run
 	}
 }

@@ -115,10 +115,10 @@ func Ended(run *job.Run) string {
 
 // Took returns how long a run took or has been going, and false if it never started.
 func Took(run *job.Run, now time.Time) (time.Duration, bool) {
-	switch run.Outcome {
-	case job.Missed, job.Vetoed, job.Skipped:
+	switch {
+	case !run.Outcome.Started():
 		return 0, false
-	case job.Running:
+	case run.Outcome == job.Running:
 		return now.Sub(run.Started), true
 	}
 	return run.Duration(), true

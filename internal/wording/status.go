@@ -77,11 +77,14 @@ func Workers(n int) string {
 	return strconv.Itoa(n)
 }
 
-// Pool says how busy the workers are, and how many triggers wait for one.
+// Pool says how busy the workers are, and how many triggers wait to start.
 func Pool(status *core.Status) string {
 	text := fmt.Sprintf("%d of %s workers busy", status.Busy, Workers(status.Workers))
-	if status.Backlog > 0 {
-		text += "; " + plural.Count(status.Backlog, "trigger") + " waiting for one"
+	if status.Backlog > status.Limited {
+		text += "; " + plural.Count(status.Backlog-status.Limited, "trigger") + " waiting for one"
+	}
+	if status.Limited > 0 {
+		text += "; " + plural.Count(status.Limited, "trigger") + " waiting for room under the system's limits"
 	}
 	return text
 }

@@ -162,3 +162,8 @@ func TestAnEndIsSaidOnceAndWithKeysAsTheyAreTyped(t *testing.T) {
 	equal(t, Ended(&job.Run{ID: 3, Job: "a", Outcome: job.TimedOut, Reason: "timed out after 1s"}), "run 3 of a: timed out after 1s")
 	equal(t, Ended(&job.Run{ID: 4, Job: "b", Outcome: job.Skipped, Reason: "DEFAULT/a failed (run 3)"}), "run 4 of b: skipped: a failed (run 3)")
 }
+
+func TestAWaitForRoomIsNoWaitForAWorker(t *testing.T) {
+	equal(t, Pool(&core.Status{Workers: core.Unlimited, Busy: 216, Backlog: 44, Limited: 44}),
+		"216 of unlimited workers busy; 44 triggers waiting for room under the system's limits")
+}

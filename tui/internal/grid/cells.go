@@ -21,7 +21,7 @@ func (c *Cell) Result() *job.Run {
 	var seen []job.Key
 	for i := len(c.Runs) - 1; i >= 0; i-- {
 		run := &c.Runs[i]
-		droppedRetry := run.Outcome == job.Missed && run.Missed == 0 && i > 0
+		droppedRetry := run.IsDroppedRetry() && i > 0
 		if droppedRetry || slices.Contains(seen, run.Trigger) {
 			continue
 		}
@@ -58,7 +58,7 @@ type Cells []Cell
 
 // CellsOf sorts runs by their slots, in place.
 func CellsOf(runs []job.Run) Cells {
-	slices.SortFunc(runs, func(a, b job.Run) int { return cmp.Or(b.Scheduled.Compare(a.Scheduled), byEnd(a, b)) })
+	slices.SortFunc(runs, func(a, b job.Run) int { return cmp.Or(b.Scheduled.Compare(a.Scheduled), job.ByEnd(a, b)) })
 	var cells Cells
 	for len(runs) > 0 {
 		n := 1
@@ -91,13 +91,4 @@ func (cells Cells) With(slot time.Time) Cells {
 		return cells
 	}
 	return slices.Concat(cells[:i], Cells{{Slot: slot}}, cells[i:])
-}
-
-// byEnd orders runs by when they ended, with those that are going last. Their IDs
-// would not do: a rerun gets its own when it is asked for.
-func byEnd(a, b job.Run) int {
-	if a.Finished.IsZero() != b.Finished.IsZero() {
-		return b.Finished.Compare(a.Finished)
-	}
-	return cmp.Or(a.Finished.Compare(b.Finished), cmp.Compare(a.ID, b.ID))
 }

@@ -25,11 +25,6 @@ type FlowSummary struct {
 	HeldUp map[job.RunID][]job.Key
 }
 
-// Started reports whether a line of history is a run that was given a worker.
-func Started(run *job.Run) bool {
-	return run.Outcome == job.OK || run.Outcome == job.Running || run.Outcome.Bad()
-}
-
 // Extent returns when a run came due, and when it ended or else now.
 func Extent(run *job.Run, now time.Time) Interval {
 	if run.Outcome == job.Running {
@@ -55,7 +50,7 @@ func (t *turn) compare(other *turn) int {
 func Summarize(rows []Row, runs []job.Run, expected []core.ExpectedStep, now time.Time) FlowSummary {
 	summary := FlowSummary{Results: map[job.Outcome]int{}, HeldUp: map[job.RunID][]job.Key{}}
 	byJob := map[job.Key]*Cell{}
-	slices.SortFunc(runs, byEnd)
+	slices.SortFunc(runs, job.ByEnd)
 	for _, run := range runs {
 		if byJob[run.Job] == nil {
 			byJob[run.Job] = &Cell{}
@@ -71,7 +66,7 @@ func Summarize(rows []Row, runs []job.Run, expected []core.ExpectedStep, now tim
 			continue
 		}
 		summary.count(byJob[run.Job])
-		turns[run.Job] = &turn{run.Job, run.Started, Extent(run, now).Until, order, Started(run), run.Locks}
+		turns[run.Job] = &turn{run.Job, run.Started, Extent(run, now).Until, order, run.Outcome.Started(), run.Locks}
 	}
 	for i, step := range expected {
 		turns[step.Job] = &turn{job: step.Job, start: step.Start, end: step.End, order: len(runs) + i, started: true}
