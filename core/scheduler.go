@@ -98,6 +98,7 @@ var _ Control = (*Scheduler)(nil)
 func New(opts Options) *Scheduler {
 	s := new(Scheduler)
 	s.loop = loop.New(s.configure(opts))
+	s.pool.RefillWith(s.loop.Refill)
 	return s
 }
 

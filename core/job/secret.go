@@ -59,6 +59,9 @@ func validatePath(path string) error {
 
 // Secrets returns every reference that j holds, in no order.
 func (j *Job) Secrets() []Secret {
+	if j.Command == nil && j.Request == nil && len(j.Notify) == 0 && j.SecretPing.IsZero() {
+		return nil
+	}
 	all := appendSecrets(j.Command.secrets(), j.SecretPing, nil)
 	if j.Request != nil {
 		all = appendSecrets(all, j.Request.SecretURL, j.Request.SecretHeaders)

@@ -12,6 +12,9 @@ import (
 
 // Validate reports a key or a value that is not UTF-8.
 func (d Data) Validate() error {
+	if len(d) == 0 {
+		return nil
+	}
 	for key, value := range d {
 		if !isText(key, value) {
 			return fmt.Errorf("%w data %.40q: it is not UTF-8 text", ErrInvalid, key)

@@ -49,6 +49,7 @@ type Options struct {
 type Pool struct {
 	opts          Options
 	reporter      Reporter
+	refill        func()                          // may be nil
 	parent        atomic.Pointer[context.Context] // of the contexts of runs; it marks them as this pool's
 	size          atomic.Int64
 	recentOutputs recentOutputs
@@ -90,6 +91,10 @@ func (p *Pool) Holds(ctx context.Context) bool { return ctx.Value(poolKey{}) == 
 
 // Attach implements [Executor].
 func (p *Pool) Attach(r Reporter) { p.reporter = r }
+
+// RefillWith has a worker that finds no fire waiting call refill, which may dispatch
+// more, before it ends. It must come before the first dispatch.
+func (p *Pool) RefillWith(refill func()) { p.refill = refill }
 
 // Free implements [Executor].
 func (p *Pool) Free(running int) int {
@@ -136,9 +141,13 @@ func (p *Pool) work(w *worker, first *task) {
 		p.await(first)
 	}
 	var ended series.Instant
-	for t := p.take(w, first == nil); t != nil; t = p.take(w, false) {
+	for t := p.take(w, first == nil); t != nil; {
 		p.run(t, ended)
-		ended = w.result.Finished
+		t, ended = p.take(w, false), w.result.Finished
+		if t == nil && p.refill != nil {
+			p.refill()
+			t, ended = p.take(w, false), 0
+		}
 	}
 }
 

@@ -10,28 +10,33 @@ import (
 )
 
 // Apply carries out all of a change, or none of it.
-func (s *Store) Apply(change *Change, now series.Instant) error {
-	if len(change.Files) == 0 && change.Existing != Declare {
-		return s.apply(change, now)
+func (s *Store) Apply(given *Change, now series.Instant) error {
+	p := plan{store: s, now: now, files: newFileSet(given.Files)}
+	if err := p.planReplacement(given); err != nil {
+		return err
 	}
+	change := *given
+	change.Triggers = given.withKeys(p.replaced, make([]trigger.Trigger, 0, 1))
 	s.fileEdits += min(len(change.Files), 1)
-	undo := s.renumber(change, now)
-	err := s.apply(change, now)
+	if p.replaced != nil || len(change.Files) == 0 && change.Existing != Declare {
+		return p.apply(&change)
+	}
+	undo := s.renumber(change.Triggers, now)
+	err := p.apply(&change)
 	if err != nil {
 		undo()
 	}
 	return err
 }
 
-func (s *Store) apply(change *Change, now series.Instant) error {
-	p := plan{store: s, now: now}
+func (p *plan) apply(change *Change) error {
 	if err := p.check(change); err != nil {
 		return err
 	}
 	steps := make([]triggerStep, 0, 1)
+	steps = slices.Grow(steps, len(change.Triggers))
 	for i := range change.Triggers {
-		def := p.keyed(change, i)
-		step, err := p.planTrigger(&def, change.Existing)
+		step, err := p.planTrigger(&change.Triggers[i], change.Existing)
 		if err != nil {
 			return err
 		}
@@ -53,10 +58,10 @@ func (p *plan) carryOut(change *Change, steps []triggerStep) {
 		s.withdrawn.reveal(j, now)
 	}
 	p.takeAway()
-	s.putCalendars(p.calendars, now)
-	for name, def := range p.locks {
-		s.locks.put(name, def)
-		s.changes.lock(name, def)
+	if len(p.calendars)+len(p.locks)+len(change.Notes) > 0 {
+		s.putCalendars(p.calendars, now)
+		s.putLocks(p.locks)
+		s.setNotes(change.Notes)
 	}
 
 	jobs := make([]*jobEntry, 0, 1)
@@ -92,7 +97,6 @@ func (p *plan) carryOut(change *Change, steps []triggerStep) {
 	for j := range p.concealed.all() {
 		s.withdrawn.conceal(j, now)
 	}
-	s.setNotes(change.Notes)
 }
 
 // takeAway carries out the removals and the withdrawals.
@@ -241,6 +245,13 @@ func (s *Store) followPaused(e *triggerEntry, was bool, now series.Instant) {
 	case !e.def.Paused && was:
 		s.pauses.setOwn(e, nil)
 		e.noteResumed(now)
+	}
+}
+
+func (s *Store) putLocks(changed map[string]*job.Lock) {
+	for name, def := range changed {
+		s.locks.put(name, def)
+		s.changes.lock(name, def)
 	}
 }
 

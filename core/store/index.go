@@ -118,7 +118,7 @@ func (x *index) review(g *group) {
 		x.listed.Delete(g)
 	}
 	g.listed = visible
-	if !visible && g.members.isEmpty() && g.jobPause == nil {
+	if !visible && g.members.len() == 0 && g.jobPause == nil {
 		delete(x.groups, g.name)
 		x.last = lastLookup{}
 	}
@@ -148,7 +148,7 @@ func (x *index) selected(target job.Target) (iter.Seq[*triggerEntry], error) {
 	return x.entries(), nil
 }
 
-// The iterators range over maps, so the store may change between two steps:
+// The store may change between two steps of these iterators:
 // whatever is there throughout is yielded once.
 
 func (x *index) jobs() iter.Seq[*jobEntry] { return flatten(maps.Values(x.groups), (*group).jobs) }

@@ -14,8 +14,8 @@ func TestAMemberTableIsAMapThoughHashesCollide(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var table memberTable
 		model := map[job.Key]member{}
-		keys := []hashedKey{{"a", 1}, {"b", 1}, {"c", 1}, {"d", 2}}
-		for range 30 {
+		keys := []hashedKey{{"a", 1}, {"b", 1}, {"c", 1}, {"d", 2}, {"e", 7}, {"f", 7}, {"g", 15}, {"h", 8}}
+		for range 60 {
 			key := pick(t, "key", keys...)
 			m := pick(t, "member", member{}, member{job: &jobEntry{key: key.Key}}, member{trigger: &triggerEntry{key: key.Key}})
 			table.put(key, m)
@@ -26,7 +26,7 @@ func TestAMemberTableIsAMapThoughHashesCollide(t *testing.T) {
 					t.Fatalf("%s is %v, want %v", key.Key, table.get(key), model[key.Key])
 				}
 			}
-			if got := slices.Collect(table.all); len(got) != len(model) || table.isEmpty() != (len(model) == 0) {
+			if got := slices.Collect(table.all); len(got) != len(model) || table.len() != len(model) {
 				t.Fatalf("it has %v, want %v", got, model)
 			}
 		}

@@ -40,14 +40,10 @@ func (p *plan) check(change *Change) error {
 	if !slices.Contains([]Existing{Refuse, Update, Declare, Replace}, change.Existing) {
 		return fmt.Errorf("%w change: Existing must be empty, %q, %q or %q", job.ErrInvalid, Update, Declare, Replace)
 	}
-	p.files = newFileSet(change.Files)
 	if err := p.planCalendars(change); err != nil {
 		return err
 	}
 	if err := p.planLocks(change); err != nil {
-		return err
-	}
-	if err := p.planReplacement(change); err != nil {
 		return err
 	}
 	if err := p.checkDefinitions(change); err != nil {
@@ -79,19 +75,27 @@ func (p *plan) planReplacement(change *Change) (err error) {
 	return p.files.mayChange("trigger", p.replaced.key, p.replaced.source())
 }
 
-// keyed returns the change's i-th trigger, with the keys that it leaves out.
-func (p *plan) keyed(change *Change, i int) trigger.Trigger {
-	def := change.Triggers[i]
-	switch {
-	case p.replaced != nil:
-		def.Key, def.Job = cmp.Or(def.Key, p.replaced.key), cmp.Or(def.Job, p.replaced.job.key)
-	case len(change.Jobs) == 1:
-		def.Job = cmp.Or(def.Job, change.Jobs[0].Key)
-		if def.Key == "" {
-			def.Key = numberedKey(change.Jobs[0].Key, i)
+// withKeys returns the change's triggers with the keys that they leave out, in buffer if
+// they leave out any. replaced is the trigger that InPlaceOf names, or nil.
+func (c *Change) withKeys(replaced *triggerEntry, buffer []trigger.Trigger) []trigger.Trigger {
+	complete := true
+	for i := range c.Triggers {
+		complete = complete && c.Triggers[i].Key != "" && c.Triggers[i].Job != ""
+	}
+	if complete {
+		return c.Triggers
+	}
+	defs := append(buffer, c.Triggers...)
+	for i := range defs {
+		def := &defs[i]
+		switch {
+		case replaced != nil:
+			def.Key, def.Job = cmp.Or(def.Key, replaced.key), cmp.Or(def.Job, replaced.job.key)
+		case len(c.Jobs) == 1:
+			def.Key, def.Job = cmp.Or(def.Key, numberedKey(c.Jobs[0].Key, i)), cmp.Or(def.Job, c.Jobs[0].Key)
 		}
 	}
-	return def
+	return defs
 }
 
 // checkDefinitions checks each job and trigger by itself, and collects the keys.
@@ -107,7 +111,7 @@ func (p *plan) checkDefinitions(change *Change) error {
 		}
 	}
 	for i := range change.Triggers {
-		def := p.keyed(change, i)
+		def := &change.Triggers[i]
 		if err := cmp.Or(def.Validate(), def.Data.Validate()); err != nil {
 			return at(def.Source, err)
 		}

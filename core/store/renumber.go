@@ -19,15 +19,8 @@ type keySwap struct{ from, to job.Key }
 // one before them is added or deleted. They are numbered by position, as in "job"
 // and "job-2", so each is moved to the key under which the change gives its timing.
 // It returns a function that undoes this.
-func (s *Store) renumber(change *Change, now series.Instant) (undo func()) {
+func (s *Store) renumber(rest []trigger.Trigger, now series.Instant) (undo func()) {
 	var swaps []keySwap
-	rest := change.Triggers
-	if change.Existing == Declare {
-		rest = make([]trigger.Trigger, len(rest))
-		for i := range rest {
-			rest[i] = new(plan).keyed(change, i)
-		}
-	}
 	for len(rest) > 0 {
 		n := 1 // a file gives the triggers of a job together
 		for n < len(rest) && rest[n].Job == rest[0].Job {

@@ -11,9 +11,6 @@ type secretVariables struct {
 }
 
 func (v *secretVariables) add(def *job.Job) {
-	if def.Command == nil && def.Request == nil && len(def.Notify) == 0 && def.SecretPing.IsZero() {
-		return
-	}
 	for _, secret := range def.Secrets() {
 		if secret.Env == "" || v.listed[secret.Env] {
 			continue
