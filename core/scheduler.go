@@ -176,11 +176,7 @@ func (s *Scheduler) Run(ctx context.Context) error {
 // given, or it waits for itself. The shutdown then goes on in the background.
 // [Listener.Event] is given none, and should call it on another goroutine.
 func (s *Scheduler) Shutdown(ctx context.Context) error {
-	if s.pool.Holds(ctx) {
-		go s.shutDown(context.Background()) //nolint:errcheck // Run, or another Shutdown, returns the error
-		return nil
-	}
-	return s.shutDown(ctx)
+	return graceful.Shutdown(ctx, s.pool, s.shutDown)
 }
 
 func (s *Scheduler) shutDown(ctx context.Context) error {

@@ -32,9 +32,6 @@ type Service struct {
 	grace time.Duration
 }
 
-// runKey marks the contexts of a service's runs.
-type runKey struct{}
-
 // Register is [core.Scheduler.Register].
 func (s *Service) Register(name string, fn job.Func) { s.host.Register(name, fn) }
 
@@ -47,7 +44,7 @@ func (s *Service) Func(ctx context.Context, key job.Key, schedule string, fn job
 func (s *Service) Use(middleware func(next job.Func) job.Func) { s.host.Use(middleware) }
 
 // Inherit is [core.Scheduler.Inherit].
-func (s *Service) Inherit(ctx context.Context) { s.host.Inherit(context.WithValue(ctx, runKey{}, s)) }
+func (s *Service) Inherit(ctx context.Context) { s.host.Inherit(graceful.ForRuns(ctx, s)) }
 
 // Listen is [core.Scheduler.Listen].
 func (s *Service) Listen(l core.Listener) (stop func()) { return s.host.Listen(l) }
@@ -66,9 +63,5 @@ func (s *Service) Run(ctx context.Context) error {
 
 // Shutdown is [core.Scheduler.Shutdown], and then lets go of the state.
 func (s *Service) Shutdown(ctx context.Context) error {
-	if ctx.Value(runKey{}) == s { // a run would wait for itself
-		go s.host.Close(context.Background()) //nolint:errcheck // Run, or another Shutdown, returns the error
-		return nil
-	}
-	return s.host.Close(ctx)
+	return graceful.Shutdown(ctx, s, s.host.Close)
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/belfry-scheduler/belfry/core/internal/dispatch"
 	"github.com/belfry-scheduler/belfry/core/internal/series"
 	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/internal/graceful"
 )
 
 // DefaultSize is the number of workers unless another is set.
@@ -65,8 +66,6 @@ type Pool struct {
 
 var _ Executor = (*Pool)(nil)
 
-type poolKey struct{}
-
 // New returns an idle pool.
 func New(opts Options) *Pool {
 	opts.Logger = cmp.Or(opts.Logger, slog.Default())
@@ -81,13 +80,13 @@ func New(opts Options) *Pool {
 
 // Inherit gives the runs that start from now on the values of ctx.
 func (p *Pool) Inherit(ctx context.Context) {
-	p.parent.Store(new(context.WithValue(context.WithoutCancel(ctx), poolKey{}, p)))
+	p.parent.Store(new(graceful.ForRuns(context.WithoutCancel(ctx), p)))
 }
 
 func (p *Pool) base() context.Context { return *p.parent.Load() }
 
 // Holds reports whether ctx comes from one of p's runs.
-func (p *Pool) Holds(ctx context.Context) bool { return ctx.Value(poolKey{}) == p }
+func (p *Pool) Holds(ctx context.Context) bool { return graceful.InRun(ctx, p) }
 
 // Attach implements [Executor].
 func (p *Pool) Attach(r Reporter) { p.reporter = r }

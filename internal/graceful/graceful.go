@@ -1,4 +1,4 @@
-// Package graceful is the Run of every kind of scheduler.
+// Package graceful is the Run and the Shutdown of every kind of scheduler.
 package graceful
 
 import (
@@ -23,4 +23,24 @@ func Run(ctx context.Context, start, shutdown func(context.Context) error, stopp
 	limited, cancel := context.WithTimeout(lasting, cmp.Or(grace, math.MaxInt64))
 	defer cancel()
 	return errors.Join(err, shutdown(limited))
+}
+
+type runKey struct{ scheduler any }
+
+// ForRuns returns a context from which to derive those of a scheduler's runs.
+func ForRuns(ctx context.Context, scheduler any) context.Context {
+	return context.WithValue(ctx, runKey{scheduler}, true)
+}
+
+// InRun reports whether ctx comes from one of the scheduler's runs.
+func InRun(ctx context.Context, scheduler any) bool { return ctx.Value(runKey{scheduler}) != nil }
+
+// Shutdown calls shutdown. One of the scheduler's own runs would then wait for
+// itself, so for such a caller the shutdown goes on in the background.
+func Shutdown(ctx context.Context, scheduler any, shutdown func(context.Context) error) error {
+	if !InRun(ctx, scheduler) {
+		return shutdown(ctx)
+	}
+	go shutdown(context.Background()) //nolint:errcheck // Run, or another Shutdown, returns the error
+	return nil
 }
