@@ -208,6 +208,35 @@ func TestAFireBehindAStuckCommitFollowsItsPolicy(t *testing.T) {
 	}
 }
 
+// suspending is a journal during whose commit of a fire the machine sleeps for a minute.
+type suspending struct {
+	journal.Memory
+	story *story
+}
+
+func (j *suspending) Commit(ctx context.Context, b *journal.Batch) error {
+	if len(b.Runs) > 0 && b.Runs[0].Outcome == job.Running {
+		j.story.skew.Add(int64(time.Minute))
+	}
+	return j.Memory.Commit(ctx, b)
+}
+
+func TestAFireThatASuspendHoldsUpIsMissedForThatReason(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &story{t: t, ctx: t.Context(), begin: time.Now()}
+		var err error
+		s.Scheduler, err = core.Open(s.ctx, &suspending{story: s}, core.Options{Now: s.now})
+		s.must(err)
+		skipping := every(2000)
+		skipping.Misfire = trigger.Skip
+		s.add(worker("j", ""), skipping)
+		s.must(s.Start(s.ctx))
+		s.until(2001)
+		s.wantHistory("j@2000 ×1 missed the scheduler was suspended, or the clock jumped")
+		s.must(s.Shutdown(s.ctx))
+	})
+}
+
 func TestAnIdleSchedulerNoticesThatItsStorageIsGone(t *testing.T) {
 	tell(t, 1, func(s *story) {
 		s.until(1)

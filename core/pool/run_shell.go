@@ -22,7 +22,7 @@ const maxReason = 1024
 
 var (
 	errExited = errors.New("the function called runtime.Goexit")
-	errLapsed = errors.New("the journal could not be written")
+	errLapsed = errors.New("it was held up on its way to a worker")
 )
 
 // run is the run shell: all that happens around one call of a job's function.

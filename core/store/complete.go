@@ -24,6 +24,9 @@ func (s *Store) Complete(result *dispatch.Result, now series.Instant) {
 		result.Outcome, result.Then = job.Missed, job.Proceed
 	}
 	active := s.Runs.of(result.Fire)
+	if outage := s.Outages.after(active.Fired); result.Outcome == job.Missed && !active.started && !result.Unstarted && outage != nil {
+		result.Reason = outage.reason
+	}
 	end := ending{result: result, run: result.Run(), job: active.job, entry: active.entry, orphaned: active.orphaned}
 	revealed := s.withdrawn.reveal(end.job, now)
 	s.Runs.end(active, now)
