@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core"
+	"github.com/belfry-scheduler/belfry/core/event"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/internal/actor"
 )
@@ -106,6 +107,19 @@ func TestAPauseSaysWhoAndWhyAndABusyProgramDoesNotPushThatOut(t *testing.T) {
 		pauses := slices.DeleteFunc(entries, func(e core.AuditEntry) bool { return e.Action != "pause" })
 		if len(pauses) != 2001 || pauses[2000].User != "ana" {
 			t.Errorf("%d pauses are kept, the oldest %+v", len(pauses), pauses[len(pauses)-1])
+		}
+	})
+}
+
+func TestTheEventsOfAPauseSayWhoAndWhy(t *testing.T) {
+	tell(t, 1, func(s *story) {
+		var texts []string
+		s.Listen(core.Listener{Event: func(e event.Event) { texts = append(texts, string(e.Kind)+" "+e.Text) }})
+		ctx := core.WithReason(actor.With(s.ctx, actor.Actor{User: "ann"}), "disk swap")
+		s.must(second(s.Pause(ctx, job.Target{All: true}, 5*time.Minute)))
+		s.until(301)
+		if want := []string{"paused by ann for 5m: disk swap", "resumed "}; !slices.Equal(texts, want) {
+			t.Errorf("got %q, want %q", texts, want)
 		}
 	})
 }

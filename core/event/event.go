@@ -22,8 +22,8 @@ const (
 	TriggerAdded   Kind = "trigger-added" // or replaced
 	TriggerRemoved Kind = "trigger-removed"
 	TriggerChanged Kind = "trigger-changed" // State is its new state
-	Paused         Kind = "paused"          // Target is what was paused
-	Resumed        Kind = "resumed"
+	Paused         Kind = "paused"          // Target is what was paused; Text says by whom, for how long and why
+	Resumed        Kind = "resumed"         // likewise; Text is empty if a pause has run out
 
 	RunStarted  Kind = "run-started"
 	RunFinished Kind = "run-finished" // Text says when it is retried, if it is

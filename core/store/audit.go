@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/belfry-scheduler/belfry/core/internal/series"
 	"github.com/belfry-scheduler/belfry/core/job"
@@ -91,6 +92,19 @@ func (a *Audit) Record(action Action, subject Subject, now series.Instant) {
 	entry, evicted := a.ring(action, a.Actor.Outside).next()
 	*entry = AuditEntry{a.last, now, a.Actor.User, a.Actor.Reason, action, a.Actor.Outside, subject}
 	a.changes.audit(entry, evicted)
+}
+
+// describe says who makes the change and why, as in "by ann for 5m: disk swap".
+// It is empty if nobody does.
+func (a *Audit) describe(detail string) string {
+	if a.Actor.User == "" {
+		return ""
+	}
+	text := strings.TrimSpace("by " + a.Actor.User + " " + detail)
+	if a.Actor.Reason != "" {
+		text += ": " + a.Actor.Reason
+	}
+	return text
 }
 
 func (a *Audit) ring(action Action, outside bool) *auditRing { return &a.rings[action][count(outside)] }

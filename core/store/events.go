@@ -20,9 +20,9 @@ func (p *publisher) trigger(kind event.Kind, e *triggerEntry, now series.Instant
 	})
 }
 
-func (p *publisher) target(kind event.Kind, target job.Target, now series.Instant) {
+func (p *publisher) target(kind event.Kind, target job.Target, text string, now series.Instant) {
 	p.Publish(func() event.Event {
-		return event.Event{Kind: kind, Time: now.Time(), Target: target, Job: target.Job.Canonical(), Trigger: target.Trigger.Canonical()}
+		return event.Event{Kind: kind, Time: now.Time(), Text: text, Target: target, Job: target.Job.Canonical(), Trigger: target.Trigger.Canonical()}
 	})
 }
 

@@ -53,7 +53,7 @@ func (s *Store) Pause(target job.Target, d time.Duration, now series.Instant) (E
 			subject.Detail = "for " + timetext.FormatDuration(d)
 		}
 		s.Audit.Record(Paused, subject, now)
-		s.events.target(event.Paused, target, now)
+		s.events.target(event.Paused, target, s.Audit.describe(subject.Detail), now)
 	}
 	return effect, nil
 }
@@ -134,7 +134,7 @@ func (s *Store) resume(target job.Target, skip bool, now series.Instant) (Effect
 	if skip {
 		effect.Runs = 0
 	}
-	s.events.target(event.Resumed, target, now)
+	s.events.target(event.Resumed, target, s.Audit.describe(""), now)
 	return effect, nil
 }
 
@@ -220,7 +220,7 @@ func (s *Store) endPauses(now series.Instant) (next series.Instant) {
 			e := s.index.trigger(end.target.Trigger)
 			s.pauses.setOwn(e, nil)
 			e.noteResumed(now)
-			s.events.target(event.Resumed, end.target, now)
+			s.events.target(event.Resumed, end.target, "", now)
 		}
 	}
 }
