@@ -1,26 +1,3 @@
-// Package core is a job scheduler: jobs, triggers, groups, priorities, calendars
-// and misfire policies, on a bounded pool of workers.
-//
-//	s := core.New(core.Options{})
-//	s.Register("report", sendReport)
-//	err := s.Schedule(ctx, job.Job{Key: "report"}, trigger.Trigger{Schedule: trigger.Every(time.Hour)})
-//	...
-//	err = s.Run(ctx)
-//
-// A [Scheduler] promises that:
-//
-//   - every due fire ends in history, as a run or as missed with the count and the reason;
-//   - a fire starts once, and a repeat is a recorded retry or recovery;
-//   - nothing fires early, and no state needs a restart to clear;
-//   - a job does not overlap itself unless it is concurrent;
-//   - no viewer, however slow, delays a fire.
-//
-// [New] keeps everything in memory. [Open] takes a journal, such as that of
-// package journal/sqlite, and keeps the promises across restarts and crashes.
-// Schedulers work under testing/synctest.
-//
-// The packages store, loop, pool and remote are its engine. Programs need
-// none of them, and their exported names may change in any release.
 package core
 
 import (

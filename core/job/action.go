@@ -111,42 +111,8 @@ func (r *Request) problem() string {
 	return ""
 }
 
-// An Alert tells someone of a job's trouble, by running Command or by posting
-// to URL.
-type Alert struct {
-	Command *Command          `json:"command,omitzero"`
-	URL     string            `json:"url,omitzero"`
-	Headers map[string]string `json:"headers,omitempty"`
-	On      []Trouble         `json:"on,omitempty"` // every kind if empty
-
-	// Format is the shape of what is posted. Body, a template in which {{text}}
-	// stands for that field of the JSON alert, takes its place.
-	Format Format `json:"format,omitzero"`
-	Body   string `json:"body,omitzero"`
-	// Output is how many of a bad run's last lines are sent. If it is zero, a URL gets none and a command 20.
-	Output int `json:"output,omitzero"`
-
-	// SecretURL takes the place of URL, and SecretHeaders lie over Headers.
-	SecretURL     Secret            `json:"secret_url,omitzero"`
-	SecretHeaders map[string]Secret `json:"secret_headers,omitempty"`
+func (c *Command) isText() bool {
+	return isText(c.Line, c.Shell, c.Dir, c.Stdin, c.User) && isText(c.Args...) && Data(c.Env).Validate() == nil
 }
 
-func (a Alert) clone() Alert {
-	a.Command, a.On = a.Command.clone(), slices.Clone(a.On)
-	a.Headers, a.SecretHeaders = maps.Clone(a.Headers), maps.Clone(a.SecretHeaders)
-	return a
-}
-
-// Trouble is a reason to send an [Alert].
-type Trouble string
-
-// The kinds of trouble. OnRecovered is the first success after any other.
-const (
-	OnFailed      Trouble = "failed"
-	OnTimeout     Trouble = "timeout"
-	OnMissed      Trouble = "missed"
-	OnInterrupted Trouble = "interrupted"
-	OnOverdue     Trouble = "overdue"
-	OnFault       Trouble = "fault" // the journal cannot be written, so nothing fires
-	OnRecovered   Trouble = "recovered"
-)
+func (r *Request) isText() bool { return isText(r.URL, r.Body) && Data(r.Headers).Validate() == nil }

@@ -17,13 +17,6 @@ const (
 	HTTPFunc  = "http"
 )
 
-const (
-	// DefaultBackoff is the wait before the first retry of a job that sets none.
-	DefaultBackoff = 10 * time.Second
-	// MaxBackoff is where the doubling of the wait between retries stops.
-	MaxBackoff = time.Hour
-)
-
 // A Job is what to do. Triggers say when.
 type Job struct {
 	Key         Key    `json:"key"`
@@ -94,16 +87,8 @@ func (j *Job) FuncName() string {
 	return j.Key.Name()
 }
 
-// RetryDelay returns the wait after the given failed attempt, counted from 1.
-// It doubles from Backoff up to [MaxBackoff], or stays at a longer Backoff.
-func (j *Job) RetryDelay(attempt int) time.Duration {
-	first := cmp.Or(j.Backoff, DefaultBackoff)
-	delay := first
-	for ; attempt > 1 && delay < MaxBackoff; attempt-- {
-		delay *= 2
-	}
-	return max(first, min(delay, MaxBackoff))
-}
+// IsExternal reports whether j's work is a command or an HTTP request, and not a Go function.
+func (j *Job) IsExternal() bool { return j.Func == "" && (j.Command != nil || j.Request != nil) }
 
 // Summary says in one line what the job does. It is safe to show: it holds no
 // environment, header or URL password.
@@ -142,24 +127,6 @@ func (j *Job) problem() string {
 		return j.Request.problem()
 	}
 	return ""
-}
-
-// Data is what a job or a trigger hands to a run. It is text: UTF-8, not any bytes.
-type Data map[string]string
-
-// Merge returns the layers as one new map, later ones winning, or nil if all are empty.
-func Merge(layers ...Data) Data {
-	var merged Data
-	for _, layer := range layers {
-		if len(layer) == 0 {
-			continue
-		}
-		if merged == nil {
-			merged = make(Data, len(layer))
-		}
-		maps.Copy(merged, layer)
-	}
-	return merged
 }
 
 // A Source is the place in a file where something is defined. The zero Source

@@ -199,8 +199,8 @@ func (p *Pool) stop(match func(job.RunID) bool, why *StopError) (stopped int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for w := range p.workers {
-		if match(w.id) && w.stop(why) {
-			stopped++
+		if match(w.id) {
+			stopped += w.stop(why)
 		}
 	}
 	now := p.now()

@@ -22,35 +22,35 @@ type recentOutputs struct {
 	outputs map[job.RunID]*job.Output
 }
 
-func (f *recentOutputs) add(id job.RunID, output *job.Output) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if len(output.Tail) <= job.OutputTail || len(f.outputs) == maxRecentOutputs {
+func (r *recentOutputs) add(id job.RunID, output *job.Output) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(output.Tail) <= job.OutputTail || len(r.outputs) == maxRecentOutputs {
 		return
 	}
-	if f.outputs == nil {
-		f.outputs = map[job.RunID]*job.Output{}
+	if r.outputs == nil {
+		r.outputs = map[job.RunID]*job.Output{}
 	}
-	f.outputs[id] = output
+	r.outputs[id] = output
 	time.AfterFunc(readerWait, func() {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		delete(f.outputs, id)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.outputs, id)
 	})
 }
 
 // read returns output of a run that has just ended, if more of it is at hand
 // than the journal keeps. That lasts until one reader has come to its end.
-func (f *recentOutputs) read(id job.RunID, offset int64) (chunk job.Chunk, ok bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	output := f.outputs[id]
+func (r *recentOutputs) read(id job.RunID, offset int64) (chunk job.Chunk, ok bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	output := r.outputs[id]
 	if output == nil {
 		return chunk, false
 	}
 	chunk = output.From(offset)
 	if chunk.Next == output.Total {
-		delete(f.outputs, id)
+		delete(r.outputs, id)
 	}
 	return chunk, true
 }

@@ -26,8 +26,8 @@ var (
 )
 
 // run is the run shell: all that happens around one call of a job's function.
-// If the worker has only just read the clock, at
-// the end of its last run, ended is that time.
+// ended is when the worker's last run ended, if that was just now, or else 0. It
+// saves a reading of the clock.
 func (p *Pool) run(t *task, ended series.Instant) {
 	result := &t.worker.result
 	fire := result.Fire
@@ -60,7 +60,8 @@ func (p *Pool) run(t *task, ended series.Instant) {
 		t.setTimeout(timeout, timeout)
 	}
 	x := execution(fire, result.Started, t)
-	if veto := p.begin(t, hooks, &x); veto != nil {
+	veto := p.begin(t, hooks, &x)
+	if veto != nil {
 		outcome, err = job.Vetoed, veto
 		return
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // A task is what a run's function holds of its worker: its [job.Recorder] and
-// its context. It can outlive the run, so it is all that a run allocates.
+// its context. A function may keep it past its end, so each run has its own.
 type task struct {
 	worker *worker
 	ctx    *cancellable // made on first use; guarded by worker.mu

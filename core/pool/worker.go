@@ -49,14 +49,15 @@ func (w *worker) assign(fire *dispatch.Fire) *task {
 	return w.task
 }
 
-// stop cancels w's run, and reports whether it has one.
-func (w *worker) stop(why *StopError) bool {
+// stop cancels w's run, and returns how many that was: 1, or 0 if it has none.
+func (w *worker) stop(why *StopError) int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.task != nil {
-		w.task.cancellable().cancel(why)
+	if w.task == nil {
+		return 0
 	}
-	return w.task != nil
+	w.task.cancellable().cancel(why)
+	return 1
 }
 
 // finish makes the result final. A run that was stopped counts as stopped,

@@ -34,10 +34,11 @@ var self = sync.OnceValue(func() string { return UserName(os.Getuid()) })
 // UserName returns the name of the user with that ID, or the ID if it has none.
 func UserName(uid int) string {
 	id := strconv.Itoa(uid)
-	u, err := user.LookupId(id)
+	lookUp := func() (*user.User, error) { return user.LookupId(id) }
 	if uid < 0 { // Windows has no such IDs
-		u, err = user.Current()
+		lookUp = user.Current
 	}
+	u, err := lookUp()
 	if err != nil {
 		return id
 	}

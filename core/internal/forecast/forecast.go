@@ -84,7 +84,8 @@ func (sim *Simulation) Ends(flow job.RunID) bool {
 func (sim *Simulation) Runs(ctx context.Context) iter.Seq[Run] {
 	return func(yield func(Run) bool) {
 		for sim.now < sim.until && ctx.Err() == nil {
-			if sim.sleep() {
+			slept := sim.sleep()
+			if slept {
 				continue
 			}
 			run, happened := sim.fire()
@@ -106,10 +107,10 @@ func (sim *Simulation) sleep() bool {
 	if next <= sim.now {
 		return false
 	}
-	if full && sim.fullUntil != sim.now {
-		sim.fullFrom = sim.now
-	}
 	if full {
+		if sim.fullUntil != sim.now {
+			sim.fullFrom = sim.now
+		}
 		sim.fullUntil = next
 	}
 	sim.now = next

@@ -1,6 +1,27 @@
 package job
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
+
+const (
+	// DefaultBackoff is the wait before the first retry of a job that sets none.
+	DefaultBackoff = 10 * time.Second
+	// MaxBackoff is where the doubling of the wait between retries stops.
+	MaxBackoff = time.Hour
+)
+
+// RetryDelay returns the wait after the given failed attempt, counted from 1.
+// It doubles from Backoff up to [MaxBackoff], or stays at a longer Backoff.
+func (j *Job) RetryDelay(attempt int) time.Duration {
+	first := cmp.Or(j.Backoff, DefaultBackoff)
+	delay := first
+	for ; attempt > 1 && delay < MaxBackoff; attempt-- {
+		delay *= 2
+	}
+	return max(first, min(delay, MaxBackoff))
+}
 
 // Permanent returns an error that fails a run with no retry. It returns nil for nil.
 func Permanent(err error) error {

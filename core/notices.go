@@ -9,6 +9,7 @@ import (
 	"github.com/belfry-scheduler/belfry/core/event"
 )
 
+// notices are the texts that [Scheduler.SetNotice] has been given.
 type notices struct {
 	mu   sync.Mutex
 	byID map[string]string
@@ -40,7 +41,8 @@ func (n *notices) texts() []string {
 // SetNotice shows a text to operators, in [Status.Notices], in place of any
 // earlier one with the same id. An empty text withdraws it. It is not stored.
 func (s *Scheduler) SetNotice(id, text string) {
-	if s.notices.set(id, text) {
+	changed := s.notices.set(id, text)
+	if changed {
 		s.events.Publish(func() event.Event { return event.Event{Kind: event.Notice, Time: time.Now(), Text: text} })
 	}
 }

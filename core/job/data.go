@@ -3,9 +3,28 @@ package job
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"unicode/utf8"
 )
+
+// Data is what a job or a trigger hands to a run. It is text: UTF-8, not any bytes.
+type Data map[string]string
+
+// Merge returns the layers as one new map, later ones winning, or nil if all are empty.
+func Merge(layers ...Data) Data {
+	var merged Data
+	for _, layer := range layers {
+		if len(layer) == 0 {
+			continue
+		}
+		if merged == nil {
+			merged = make(Data, len(layer))
+		}
+		maps.Copy(merged, layer)
+	}
+	return merged
+}
 
 // Definitions are stored and sent as JSON, which would silently alter text that
 // is not UTF-8. So it is refused.
@@ -34,9 +53,3 @@ func (d Data) MarshalJSON() ([]byte, error) {
 func isText(texts ...string) bool {
 	return !slices.ContainsFunc(texts, func(text string) bool { return !utf8.ValidString(text) })
 }
-
-func (c *Command) isText() bool {
-	return isText(c.Line, c.Shell, c.Dir, c.Stdin, c.User) && isText(c.Args...) && Data(c.Env).Validate() == nil
-}
-
-func (r *Request) isText() bool { return isText(r.URL, r.Body) && Data(r.Headers).Validate() == nil }
