@@ -20,7 +20,7 @@ const (
 	lastRetry  = 2 * time.Second
 )
 
-// probeInterval is how long a loop goes without a commit before its next step
+// probeInterval is how long a loop goes without a commit before its next cycle
 // commits an empty batch, to learn in good time that its storage is gone.
 const probeInterval = 2 * time.Second
 
@@ -89,7 +89,8 @@ func (l *Loop) commitInTurn() (retry series.Instant) {
 	c := &l.commits
 	c.turn <- struct{}{}
 	defer func() { <-c.turn }()
-	if err := l.commit(false); err == nil {
+	err := l.commit(false)
+	if err == nil {
 		return 0
 	}
 	return l.now().Add(max(time.Until(c.retryAt), time.Millisecond))
@@ -124,7 +125,8 @@ func (l *Loop) awaitCommit(ctx context.Context, number uint64) error {
 	}
 }
 
-// commit writes what is unsaved; the caller has the turn. A batch that has failed goes first, when its wait is over or if forced.
+// commit writes what is unsaved; the caller has the turn. A batch that has failed
+// goes first, when its wait is over or if forced.
 func (l *Loop) commit(force bool) error {
 	c := &l.commits
 	if c.closed {
@@ -136,7 +138,8 @@ func (l *Loop) commit(force bool) error {
 	if c.err != nil {
 		return c.err
 	}
-	if !l.collect() {
+	collected := l.collect()
+	if !collected {
 		return nil
 	}
 	return l.write()
@@ -161,6 +164,7 @@ func (l *Loop) collect() bool {
 	return true
 }
 
+// write commits the batch, and then dispatches its fires.
 func (l *Loop) write() (err error) {
 	c := &l.commits
 	var began series.Instant

@@ -6,9 +6,9 @@ import (
 	"github.com/belfry-scheduler/belfry/core/internal/dispatch"
 )
 
-// A resultQueue takes the workers' news, so that they never wait for the store.
+// A resultQueue holds the workers' results, so that they never wait for the store.
 type resultQueue struct {
-	wake chan struct{}
+	wake chan struct{} // of the loop's goroutine
 
 	mu      sync.Mutex
 	results []dispatch.Result

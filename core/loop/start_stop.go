@@ -38,7 +38,7 @@ var wholeScheduler = store.Subject{Name: "the scheduler"}
 // Start makes the loop fire.
 func (l *Loop) Start(ctx context.Context) error { return l.start(ctx, Running) }
 
-// StartInStandby is Start and Standby in one step.
+// StartInStandby is Start and Standby at once.
 func (l *Loop) StartInStandby(ctx context.Context) error { return l.start(ctx, Standby) }
 
 func (l *Loop) start(ctx context.Context, mode Mode) error {

@@ -17,6 +17,9 @@ func (l *Loop) Change(ctx context.Context, change func(*store.Store, series.Inst
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	if l.durable && l.awaitsRetry() {
+		l.commitInTurn()
+	}
 	number, err := l.change(actor.Of(ctx), change)
 	if number == 0 {
 		return err
@@ -27,15 +30,17 @@ func (l *Loop) Change(ctx context.Context, change func(*store.Store, series.Inst
 	return nil
 }
 
+// awaitsRetry reports whether a commit has failed, with no goroutine started yet to retry it.
+func (l *Loop) awaitsRetry() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.fault != nil && l.ended == nil
+}
+
 // change returns the number of the batch to wait for, or 0 if there is none.
 func (l *Loop) change(by actor.Actor, change func(*store.Store, series.Instant) error) (number uint64, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.fault != nil && l.ended == nil { // no goroutine is there to retry
-		l.mu.Unlock()
-		l.commitInTurn()
-		l.mu.Lock()
-	}
 	if l.mode == Stopped {
 		return 0, ErrStopped
 	}
@@ -90,7 +95,9 @@ func (l *Loop) Read(ctx context.Context, read func(*store.View)) {
 // so far or, if it cannot be written, all that it can.
 func (l *Loop) Journal(ctx context.Context) (journal.Journal, error) {
 	l.mu.Lock()
-	applied := l.applyResults(l.now())
+	now := l.now()
+	l.noteStall(now)
+	applied := l.applyResults(now)
 	if applied {
 		l.results.Wake()
 	}
