@@ -1,11 +1,13 @@
 // Chain times a flow that is one chain of commands, against a shell script of the
-// same commands. It builds belfry, and runs it with its default settings.
+// same commands. It builds belfry, and runs it with its default settings. Each side
+// is timed in two ways: with a shell for each command, as cron starts one, and without.
 //
 //	go run -C bench ./chain
 //	go run -C bench ./chain -command 'sleep 0.01'
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -14,6 +16,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -21,26 +24,41 @@ import (
 func main() {
 	steps := flag.Int("steps", 500, "how many commands")
 	rounds := flag.Int("rounds", 5, "how many runs a median is taken from")
-	command := flag.String("command", "/bin/echo step", "the shell `line` of each step; a script would start no process for a builtin")
+	command := flag.String("command", "/bin/echo step", "the plain `words` of each step; a script would start no process for a builtin")
 	flag.Parse()
-	if flag.NArg() > 0 || *steps < 1 || *rounds < 1 {
-		log.Fatal("it takes only flags, and -steps and -rounds must be above zero")
+	if flag.NArg() > 0 || strings.TrimSpace(*command) == "" || *steps < 1 || *rounds < 1 {
+		log.Fatal("it takes only flags, needs a command, and -steps and -rounds must be above zero")
 	}
-	if err := run(*command, *steps, *rounds); err != nil {
+	if err := run(strings.Fields(*command), *steps, *rounds); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(command string, steps, rounds int) error {
+// A way is one way to start a command, in a script and in a job file.
+type way struct {
+	name, inScript, inJob string
+	script, flow          []time.Duration
+}
+
+func ways(words []string) []*way {
+	line := strings.Join(words, " ")
+	array, _ := json.Marshal(words) // which is TOML too
+	return []*way{
+		{name: "shell", inScript: "/bin/sh -c '" + line + "'", inJob: strconv.Quote(line)},
+		{name: "direct", inScript: line, inJob: string(array)},
+	}
+}
+
+func run(words []string, steps, rounds int) error {
 	dir, err := os.MkdirTemp("", "chain")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	binary, jobs, script := filepath.Join(dir, "belfry"), filepath.Join(dir, "jobs.toml"), filepath.Join(dir, "chain.sh")
+	all := ways(words)
+	binary, jobs := filepath.Join(dir, "belfry"), filepath.Join(dir, "jobs.toml")
 	err = errors.Join(
-		os.WriteFile(jobs, jobFile(command, steps), 0o600),
-		os.WriteFile(script, []byte("set -e\n"+strings.Repeat(command+"\n", steps)), 0o600),
+		os.WriteFile(jobs, jobFile(all, steps), 0o600),
 		os.Setenv("BELFRY_STATE", filepath.Join(dir, "state")),
 		execute("go", "build", "-C", "..", "-o", binary),
 	)
@@ -53,25 +71,36 @@ func run(command string, steps, rounds int) error {
 	}
 	defer stop()
 
-	var plain, flow []time.Duration
-	for range rounds { // by turns, so that both meet the same load
-		if err := errors.Join(measure(&plain, "sh", script), measure(&flow, binary, "run", "step0", "--wait")); err != nil {
-			return err
+	for range rounds { // by turns, so that all meet the same load
+		for _, w := range all {
+			script := filepath.Join(dir, "chain.sh")
+			err := errors.Join(
+				os.WriteFile(script, []byte("set -e\n"+strings.Repeat(w.inScript+"\n", steps)), 0o600),
+				measure(&w.script, "sh", script),
+				measure(&w.flow, binary, "run", w.name+"0", "--wait"),
+			)
+			if err != nil {
+				return err
+			}
 		}
 	}
-	if err := checkHistory(binary, steps*rounds); err != nil {
+	if err := checkHistory(binary, len(all)*steps*rounds); err != nil {
 		return err
 	}
-	fmt.Printf("%d × %s\nscript  %v\nbelfry  %v\nratio   %.2f (the target is at most 2)\n",
-		steps, command, median(plain), median(flow), float64(median(flow))/float64(median(plain)))
+	for _, w := range all {
+		script, flow := median(w.script), median(w.flow)
+		fmt.Printf("%d × %s: script %v, belfry %v, ratio %.2f\n", steps, w.inScript, script, flow, float64(flow)/float64(script))
+	}
 	return nil
 }
 
-func jobFile(command string, steps int) (text []byte) {
-	for i := range steps {
-		text = fmt.Appendf(text, "[[job]]\nname = 'step%d'\nrun = %q\n", i, command)
-		if i > 0 {
-			text = fmt.Appendf(text, "after = 'step%d'\n", i-1)
+func jobFile(all []*way, steps int) (text []byte) {
+	for _, w := range all {
+		for i := range steps {
+			text = fmt.Appendf(text, "[[job]]\nname = '%s%d'\nrun = %s\n", w.name, i, w.inJob)
+			if i > 0 {
+				text = fmt.Appendf(text, "after = '%s%d'\n", w.name, i-1)
+			}
 		}
 	}
 	return text
