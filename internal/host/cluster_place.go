@@ -39,7 +39,7 @@ type place struct {
 	*supervisor.Client
 	dir, id    string
 	node, turn *flock.Flock
-	heir       *supervisor.Heir // nil for a stand-in
+	standIn    *supervisor.StandIn // nil for a stand-in
 
 	mu        sync.Mutex
 	deadline  time.Time
@@ -130,7 +130,7 @@ func (p *place) identify() error {
 // arrangeStandIn has the supervisor start a stand-in, should this process die.
 func (p *place) arrangeStandIn(config Config) {
 	stdin, _ := json.Marshal(standInConfig{config.State, config.Node, config.Lease, p.dir, p.id}) // plain data always marshals
-	p.heir = &supervisor.Heir{Args: standInArgs[1:], Stdin: string(stdin)}
+	p.standIn = &supervisor.StandIn{Args: standInArgs[1:], Stdin: string(stdin)}
 }
 
 func (p *place) ID() string { return p.id }
@@ -151,7 +151,7 @@ func (p *place) Recover(unfinished []job.Run) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.recovered = true
-	p.SetLease(p.deadline, p.heir)
+	p.SetLease(p.deadline, p.standIn)
 }
 
 func (p *place) Renewed(until time.Time) {
@@ -159,7 +159,7 @@ func (p *place) Renewed(until time.Time) {
 	defer p.mu.Unlock()
 	p.deadline = until.Add(-killMargin)
 	if p.recovered && !p.vacated {
-		p.SetLease(p.deadline, p.heir)
+		p.SetLease(p.deadline, p.standIn)
 	}
 }
 

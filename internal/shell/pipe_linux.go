@@ -7,10 +7,10 @@ import (
 	"syscall"
 )
 
-// proofAgainstSIGPIPE returns a pipe's writing end, opened for reading too. So the
+// reopenReadWrite returns a pipe's writing end, opened for reading too. So the
 // pipe has a reader even if this process is killed, and a command that writes to it
 // does not die. If it fills the pipe, it waits for [session.discardOutput].
-func proofAgainstSIGPIPE(w *os.File) *os.File {
+func reopenReadWrite(w *os.File) *os.File {
 	path := "/proc/self/fd/" + strconv.Itoa(int(w.Fd()))
 	fd, err := syscall.Open(path, syscall.O_RDWR|syscall.O_CLOEXEC, 0)
 	if err != nil {

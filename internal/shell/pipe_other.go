@@ -7,6 +7,6 @@ import "os"
 // Only Linux can open a pipe again. Elsewhere, a command whose reader has died
 // fails at its next write.
 
-func proofAgainstSIGPIPE(w *os.File) *os.File { return w }
+func reopenReadWrite(w *os.File) *os.File { return w }
 
 func (*session) discardOutput() {}

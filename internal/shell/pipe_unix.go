@@ -14,7 +14,7 @@ func openPipe(who *account) (r, w *os.File, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	w = proofAgainstSIGPIPE(w)
+	w = reopenReadWrite(w)
 	if who.switched {
 		_ = w.Chown(int(who.uid), int(who.gid)) // so that the user can open /dev/stderr, on systems where pipes have owners
 	}

@@ -56,14 +56,14 @@ func (p *process) wait(ctx context.Context) (job.Exit, error) {
 	pid := p.cmd.Process.Pid
 	memory := sampleMemory(pid)
 	gone := make(chan struct{})
-	spare := context.AfterFunc(ctx, func() {
+	cancelStop := context.AfterFunc(ctx, func() {
 		defer close(gone)
 		memory.sample()
 		(&session{id: pid}).stop((*session).terminate)
 	})
 	err := reap(p.cmd)
 	var stopped error
-	if !spare() {
+	if !cancelStop() {
 		<-gone
 		stopped = context.Cause(ctx)
 	}

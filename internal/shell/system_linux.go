@@ -54,8 +54,8 @@ func numberedFiles(dir string) []int {
 	return numbers
 }
 
-// readProc returns one of a process's files, as far as one page goes, or "". It is called
-// for every command again and again, and os.ReadFile makes three times the system calls.
+// readProc returns what one read gives of a process's file in /proc, or "". It is called
+// several times for each command, and os.ReadFile makes three times the system calls.
 func readProc(pid int, name string) string {
 	fd, err := syscall.Open(procPath(pid, name), syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {

@@ -63,8 +63,8 @@ func newCapacity(measure func(going int) limit) *capacity {
 	return &capacity{measure: measure, limit: measure(0), measured: time.Now()}
 }
 
-// enter waits for room until ctx or also is done.
-func (c *capacity) enter(ctx, also context.Context) error {
+// enter waits for room, until the run is stopped or the scheduler has left.
+func (c *capacity) enter(ctx, left context.Context) error {
 	turn := make(chan struct{})
 	c.change(func() { c.waiters = append(c.waiters, turn) })
 	var err error
@@ -73,8 +73,8 @@ func (c *capacity) enter(ctx, also context.Context) error {
 		return nil
 	case <-ctx.Done():
 		err = context.Cause(ctx)
-	case <-also.Done():
-		err = context.Cause(also)
+	case <-left.Done():
+		err = context.Cause(left)
 	}
 	c.change(func() {
 		if i := slices.Index(c.waiters, turn); i >= 0 {

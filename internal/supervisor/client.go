@@ -64,7 +64,7 @@ type tracked struct {
 	recorder job.Recorder  // nil until it is sent or adopted
 	doubtful bool          // it may have started, and nobody knows what came of it
 	file     string        // has its result
-	inSlot   bool          // it counts against the capacity
+	counted  bool          // it counts against the capacity
 }
 
 // New returns a Client. It starts no process until there is a run.
@@ -96,7 +96,7 @@ func (c *Client) start(ctx context.Context, x job.Execution) (*tracked, error) {
 	if err := c.capacity.enter(ctx, c.left); err != nil {
 		return nil, err
 	}
-	r := &tracked{record: record{ID: x.ID, Scheduled: x.Scheduled}, settled: make(chan struct{}), recorder: x.Recorder, inSlot: true}
+	r := &tracked{record: record{ID: x.ID, Scheduled: x.Scheduled}, settled: make(chan struct{}), recorder: x.Recorder, counted: true}
 	x.Recorder = nil
 	for {
 		var l *link
@@ -121,7 +121,8 @@ func (c *Client) sendRun(l *link, r *tracked, x *job.Execution) bool {
 	if c.own != l {
 		return false
 	}
-	r.link, c.runs[r.ID] = l, r
+	r.link = l
+	c.runs[r.ID] = r
 	l.send(request{Start: x})
 	return true
 }
@@ -234,7 +235,7 @@ func (c *Client) update(from *link, news *record) {
 
 // settle must be called with the lock held.
 func (c *Client) settle(r *tracked) {
-	if r.inSlot {
+	if r.counted {
 		c.capacity.exit()
 	}
 	close(r.settled)
@@ -278,33 +279,6 @@ func (c *Client) Committed(id job.RunID) {
 // Capacity implements [pool.Supervisor].
 func (c *Client) Capacity() (runs int, scarce string) { return c.capacity.current() }
 
-// SetLease has the supervisors kill all runs at until, and start none after it,
-// unless it is called again first. The zero time is never. If there is an heir, a
-// supervisor is kept running to start it. SetLease does not block.
-func (c *Client) SetLease(until time.Time, heir *Heir) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.lease = &lease{until, heir}
-	for _, l := range c.links {
-		c.sendLease(l)
-	}
-	if heir != nil && c.own == nil {
-		go c.ownLink() //nolint:errcheck // the next renewal tries again
-	}
-}
-
-// sendLease must be called with the lock held.
-func (c *Client) sendLease(l *link) {
-	if c.lease == nil { // an older supervisor keeps the one that it has
-		return
-	}
-	sent := *c.lease
-	if c.own != nil && l != c.own {
-		sent.Heir = nil
-	}
-	l.send(request{Lease: &sent})
-}
-
 // Leave lets go of all runs, for the scheduler that is about to take this one's
 // place. From now on [Client.Run] and [Client.Adopt] return [pool.ErrLeft].
 func (c *Client) Leave() { c.leave() }
@@ -326,12 +300,12 @@ func (c *Client) Close() {
 	for _, l := range links {
 		l.send(request{Goodbye: &goodbye{successor}})
 	}
-	patient, cancel := context.WithTimeout(context.Background(), goodbyeWait)
+	limited, cancel := context.WithTimeout(context.Background(), goodbyeWait)
 	defer cancel()
 	for _, l := range links {
 		select {
 		case <-l.over:
-		case <-patient.Done():
+		case <-limited.Done():
 			l.hangUp()
 		}
 	}

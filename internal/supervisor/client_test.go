@@ -28,9 +28,9 @@ const untilReleased = `echo >>starts; while [ ! -e release ] && [ -d "$PWD" ]; d
 
 var slot = time.Date(2027, 3, 1, 2, 30, 0, 0, time.UTC)
 
-// TestMain lets the tests' program serve as an heir, which copies its input to a file.
+// TestMain lets the tests' program serve as a stand-in, which copies its input to a file.
 func TestMain(m *testing.M) {
-	if len(os.Args) == 3 && os.Args[1] == "heir" {
+	if len(os.Args) == 3 && os.Args[1] == "stand-in" {
 		will, _ := io.ReadAll(os.Stdin)
 		_ = os.WriteFile(os.Args[2], will, 0o600) // the test misses it otherwise
 		return
@@ -269,9 +269,9 @@ func TestWhenItsSchedulerDiesTheHeirStartsAndTheLeaseHolds(t *testing.T) {
 	c, x := m.scheduler(), m.command(1, "trap '' TERM; "+untilReleased)
 	begin(t.Context(), c.Run, x)
 	m.awaitStart()
-	c.SetLease(time.Now().Add(200*time.Millisecond), &Heir{Args: []string{"heir", filepath.Join(m.work, "will")}, Stdin: "all I have"})
+	c.SetLease(time.Now().Add(200*time.Millisecond), &StandIn{Args: []string{"stand-in", filepath.Join(m.work, "will")}, Stdin: "all I have"})
 	crash(c)
-	m.eventually("the heir has its input", func() bool { return m.read("will") == "all I have" })
+	m.eventually("the stand-in has its input", func() bool { return m.read("will") == "all I have" })
 	m.awaitNoSupervisor()
 
 	c = m.scheduler(1)

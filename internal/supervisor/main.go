@@ -5,7 +5,6 @@ import (
 	"os/exec"
 	"os/signal"
 	"runtime"
-	"strings"
 
 	"github.com/belfry-scheduler/belfry/internal/shell"
 )
@@ -47,26 +46,4 @@ func self(args ...string) *exec.Cmd {
 		path, err = os.Executable()
 	}
 	return &exec.Cmd{Path: path, Args: args, Err: err, SysProcAttr: shell.Detached()}
-}
-
-// An Heir is what a supervisor starts when its scheduler has gone without clearing it: the same program, with these arguments.
-type Heir struct {
-	Args  []string `json:"args"`
-	Stdin string   `json:"stdin,omitzero"`
-}
-
-// start returns once the heir has been given its input, which the supervisor may not live to do later.
-func (h *Heir) start() error {
-	cmd := self(append([]string{"belfry"}, h.Args...)...)
-	stdin, err := cmd.StdinPipe()
-	if err != nil {
-		return err
-	}
-	defer stdin.Close()
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	_, _ = strings.NewReader(h.Stdin).WriteTo(stdin) // it need not read
-	go cmd.Wait()                                    //nolint:errcheck // nobody is left to tell
-	return nil
 }

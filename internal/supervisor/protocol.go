@@ -46,8 +46,8 @@ type read struct {
 }
 
 type lease struct {
-	Until time.Time `json:"until,omitzero"`
-	Heir  *Heir     `json:"heir,omitzero"`
+	Until   time.Time `json:"until,omitzero"`
+	StandIn *StandIn  `json:"stand_in,omitzero"`
 }
 
 type goodbye struct {

@@ -34,18 +34,18 @@ func (c *Client) Recover(unfinished []job.Run) {
 	accounted := valid && allReached && allRead
 	for _, r := range c.runs {
 		switch {
-		case r.link != nil && r.Ending == nil:
-			r.inSlot = true
-			c.capacity.add()
-		case r.Ending == nil:
-			r.doubtful = !accounted || ledger.Doubtful[r.ID] || r.Process != ""
+		case r.Ending != nil:
 			c.settle(r)
+		case r.link != nil:
+			r.counted = true
+			c.capacity.add()
 		default:
+			r.doubtful = !accounted || ledger.Doubtful[r.ID] || r.Process != ""
 			c.settle(r)
 		}
 	}
 	c.keepLedger = c.own == nil || c.own.Socket != ""
-	c.bury(dead...)
+	c.removeSockets(dead...)
 }
 
 // expected returns the unfinished run that a record is of, or nil.
@@ -92,7 +92,8 @@ func (c *Client) readResults() (all bool) {
 		saved, err := readResult(path)
 		if err != nil {
 			c.logger.Warn("a run's result is lost", "error", err)
-			all, waste = false, append(waste, path)
+			all = false
+			waste = append(waste, path)
 		} else if r := c.expected(saved); r != nil {
 			r.record, r.file = *saved, path
 		} else {
@@ -108,9 +109,9 @@ func (c *Client) readResults() (all bool) {
 	return all
 }
 
-// bury removes the sockets of dead supervisors, once the ledger names the runs
+// removeSockets removes the sockets of dead supervisors, once the ledger names the runs
 // that they leave in doubt. It must be called with the lock held.
-func (c *Client) bury(sockets ...string) {
+func (c *Client) removeSockets(sockets ...string) {
 	if c.keepLedger {
 		doubtful := map[job.RunID]bool{}
 		for id, r := range c.runs {
@@ -143,7 +144,8 @@ func (c *Client) lose(l *link, err error) {
 		if r.link != l {
 			continue
 		}
-		r.link, r.doubtful, unexpected = nil, true, true
+		r.link, r.doubtful = nil, true
+		unexpected = true
 		if r.Ending == nil {
 			c.settle(r)
 		}
@@ -151,7 +153,7 @@ func (c *Client) lose(l *link, err error) {
 	if unexpected {
 		c.logger.Error("a supervisor has died; the runs that it had will end as interrupted", "pid", l.PID, "error", err)
 	}
-	c.bury(l.Socket)
+	c.removeSockets(l.Socket)
 }
 
 // Adopt implements [pool.Supervisor].

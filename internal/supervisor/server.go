@@ -23,8 +23,6 @@ const (
 	tidyInterval = time.Second
 )
 
-var errLeaseEnded = &pool.StopError{Outcome: job.Interrupted, Reason: "the node could not renew its lease"}
-
 // A server is the supervisor. It serves one scheduler at a time, and the next only
 // when it has acted on all that the last one sent. So a run that it does not name
 // in its hello is one that it will never start.
@@ -37,9 +35,9 @@ type server struct {
 	tasks    chan func()
 	arrivals chan io.ReadWriteCloser
 
-	scheduler atomic.Pointer[outbox[report]] // nil while there is none
-	founder   bool                           // it is the one that started this process, and may send runs
-	orphanAt  time.Time                      // when to stop expecting a successor; zero if none is
+	scheduler    atomic.Pointer[outbox[report]] // nil while there is none
+	withParent   bool                           // that one started this process, and may send it runs
+	successorDue time.Time                      // when to stop expecting a successor; zero if none is
 
 	runs    map[job.RunID]*supervised // until they have ended and are released
 	unsaved map[job.RunID]*supervised // those of them that have ended
@@ -57,7 +55,7 @@ func serve(dir folder, in io.Reader, out io.Writer) error {
 		return err
 	}
 	s := &server{
-		dir: dir, founder: true, tasks: make(chan func()), arrivals: make(chan io.ReadWriteCloser), spools: newSpools(dir),
+		dir: dir, withParent: true, tasks: make(chan func()), arrivals: make(chan io.ReadWriteCloser), spools: newSpools(dir),
 		runs: map[job.RunID]*supervised{}, unsaved: map[job.RunID]*supervised{}, leaseEnd: time.NewTimer(0),
 	}
 	s.leaseEnd.Stop()
@@ -76,12 +74,12 @@ func serve(dir folder, in io.Reader, out io.Writer) error {
 
 func (s *server) loop() {
 	var tick <-chan time.Time
-	for s.founder || len(s.runs) > 0 || s.spools.keeping() || !s.orphanAt.IsZero() {
+	for s.withParent || len(s.runs) > 0 || s.spools.keeping() || !s.successorDue.IsZero() {
 		var arrivals chan io.ReadWriteCloser
 		if s.alone() {
 			arrivals = s.arrivals
 		}
-		if tick == nil && (s.spools.keeping() || !s.orphanAt.IsZero() || s.alone() && len(s.unsaved) > 0) {
+		if tick == nil && (s.spools.keeping() || !s.successorDue.IsZero() || s.alone() && len(s.unsaved) > 0) {
 			tick = time.After(tidyInterval)
 		}
 		select {
@@ -141,7 +139,7 @@ func (s *server) attach(requests *json.Decoder, to io.Writer, hangUp func()) {
 	out := newOutbox[report](to)
 	out.send(report{Hello: greeting})
 	s.scheduler.Store(out)
-	s.orphanAt = time.Time{}
+	s.successorDue = time.Time{}
 	go func() {
 		defer hangUp()
 		for {
@@ -182,34 +180,34 @@ func (s *server) detach(from *outbox[report], bye *goodbye) {
 	if !s.scheduler.CompareAndSwap(from, nil) {
 		return
 	}
-	s.founder = false
+	s.withParent = false
 	s.listen()
 	s.saveResults()
 	switch {
 	case bye == nil:
-		s.startHeir()
+		s.startStandIn()
 		s.spools.expire(time.Now(), true)
 	case bye.Successor:
-		s.orphanAt = time.Now().Add(successorWait)
+		s.successorDue = time.Now().Add(successorWait)
 	default:
-		s.startHeir()
+		s.startStandIn()
 		s.spools.dropAll()
 	}
-	if len(s.runs) > 0 || !s.orphanAt.IsZero() {
+	if len(s.runs) > 0 || !s.successorDue.IsZero() {
 		from.send(report{Goodbye: true})
 	}
 }
 
 func (s *server) tidy() {
 	now := time.Now()
-	if !s.orphanAt.IsZero() && now.After(s.orphanAt) {
-		s.orphanAt = time.Time{}
-		s.startHeir()
+	if !s.successorDue.IsZero() && now.After(s.successorDue) {
+		s.successorDue = time.Time{}
+		s.startStandIn()
 	}
 	if s.alone() {
 		s.saveResults()
 	}
-	s.spools.expire(now, s.alone() && s.orphanAt.IsZero())
+	s.spools.expire(now, s.alone() && s.successorDue.IsZero())
 }
 
 // saveResults moves results to the disk. What does not fit stays in memory.
@@ -243,33 +241,4 @@ func (s *server) read(from *outbox[report], call *read) {
 		return
 	}
 	go func() { from.send(report{Output: &answer{call.Call, output.read(call.Offset, time.Now())}}) }()
-}
-
-func (s *server) renew(l lease) {
-	s.lease = l
-	s.leaseEnd.Stop()
-	if !l.Until.IsZero() {
-		s.leaseEnd.Reset(time.Until(l.Until))
-	}
-}
-
-func (s *server) leaseEnded() bool {
-	return !s.lease.Until.IsZero() && time.Now().After(s.lease.Until)
-}
-
-// killAll gives no grace, as another node is about to run the same jobs.
-func (s *server) killAll() {
-	for _, r := range s.runs {
-		if r.Ending == nil {
-			r.cancel(errLeaseEnded)
-			go s.runner.Kill(job.Run{ID: r.ID, Scheduled: r.Scheduled, Process: r.Process})
-		}
-	}
-}
-
-func (s *server) startHeir() {
-	if s.lease.Heir != nil {
-		_ = s.lease.Heir.start() // without one, the lease runs out
-		s.lease.Heir = nil
-	}
 }
