@@ -127,6 +127,9 @@ func (h *Host) resume(ctx context.Context, handover *Handover) error {
 			return err
 		}
 	}
+	if n, ok := h.Scheduler.(*clusterNode); ok {
+		return n.Reattach(ctx)
+	}
 	s, alone := h.Scheduler.(*core.Scheduler)
 	if alone && (handover.Standby || handover.Stop) {
 		return s.StartInStandby(ctx)

@@ -193,13 +193,20 @@ func (n *Node) SetWorkers(ctx context.Context, workers int) error {
 
 // Start makes the node take runs, and ends a standby of the cluster.
 func (n *Node) Start(ctx context.Context) error {
+	if err := n.acceptRuns(); err != nil {
+		return err
+	}
+	return n.idempotent.Start(ctx)
+}
+
+func (n *Node) acceptRuns() error {
 	if !n.changeMode(core.Running, core.Idle, core.Running) {
 		return core.ErrStopped
 	}
 	n.adoptInherited()
 	n.started.Store(true)
 	n.publishProfile()
-	return n.idempotent.Start(ctx)
+	return nil
 }
 
 // changeMode reports whether the mode was among from, and if so changes it.

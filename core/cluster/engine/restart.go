@@ -19,6 +19,15 @@ func (n *Node) Detach(ctx context.Context) error {
 	return n.stop(ctx, n.handOver)
 }
 
+// Reattach is [Node.Start] for the process that follows a Detach. It leaves a standby in force.
+func (n *Node) Reattach(ctx context.Context) error {
+	if err := n.acceptRuns(); err != nil {
+		return err
+	}
+	_, err := countRuns(ctx, n.callIdempotent, n.name) // so that the leader sees the node at once
+	return err
+}
+
 func (n *Node) handOver() error {
 	ctx, cancel := context.WithTimeout(context.Background(), nodeTimeout)
 	defer cancel()
