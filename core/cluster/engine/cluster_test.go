@@ -28,7 +28,7 @@ func TestCluster(t *testing.T) {
 		"RunOutlivesLeader": runOutlivesLeader, "DeposedCommitsNothing": deposedCommitsNothing, "FrozenInCommit": frozenInCommit,
 		"DeliveredTwice": deliveredTwice, "NeverDelivered": neverDelivered, "CutOff": cutOff, "SkewedClocks": skewedClocks,
 		"AheadOfTheDatabase": aheadOfTheDatabase, "ListenersHearAnOldCrash": listenersHearAnOldCrash, "IdleNodeYields": idleNodeYields, "Vacuums": vacuums,
-		"RepliesKeepTheirMeaning": repliesKeepTheirMeaning, "NotifiesAsRiverDoes": notifiesAsRiverDoes,
+		"RepliesKeepTheirMeaning": repliesKeepTheirMeaning, "NotifiesAsRiverDoes": notifiesAsRiverDoes, "LastEventsAreHeard": lastEventsAreHeard,
 		"RetriedAcrossLeaders": retriedAcrossLeaders, "EmptyBatch": emptyBatch, "RenamedJob": renamedJob, "Grace": grace,
 		"MissedInAnOutage": missedInAnOutage, "MissedBetweenLeaders": missedBetweenLeaders, "MissedInStandby": missedInStandby,
 		"MissedWithNoNode": missedWithNoNode, "HeldUpCommit": heldUpCommit, "HeldUpDelivery": heldUpDelivery,
@@ -222,6 +222,14 @@ func storedState(f fixture) {
 		f.Errorf("with no node: %v", err)
 	}
 	c := f.connect(ClientOptions{})
+	if err := c.Resize(f.Context(), 5); !errors.Is(err, ErrNoNode) {
+		f.Errorf("a resize with no node: %v", err)
+	}
+	for _, err := range c.Events(f.Context()) {
+		if !errors.Is(err, ErrNoNode) {
+			f.Fatalf("events with no node: %v", err)
+		}
+	}
 	id := f.launch(c, job.Job{Key: "later"})
 	if live, err := c.Live(f.Context()); live || err != nil || f.status(c).Jobs != 9 {
 		f.Errorf("live: %v, %v; status %+v", live, err, f.status(c))

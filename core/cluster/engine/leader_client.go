@@ -18,7 +18,7 @@ import (
 const electionWait = 15 * time.Second
 
 // ErrNoNode is returned by a call that needs a running node, while there is none.
-var ErrNoNode = errors.New("no node of the cluster is running")
+var ErrNoNode = wire.ErrNoNode
 
 // A leaderClient takes calls to whoever leads, and waits out a change of leader.
 type leaderClient struct {

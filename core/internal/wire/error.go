@@ -10,8 +10,12 @@ import (
 	"github.com/belfry-scheduler/belfry/core"
 )
 
-// ErrReadOnly refuses a change on a connection that may only read.
-var ErrReadOnly = errors.New("this connection is read-only, so nothing was changed")
+var (
+	// ErrReadOnly refuses a change on a connection that may only read.
+	ErrReadOnly = errors.New("this connection is read-only, so nothing was changed")
+	// ErrNoNode refuses a call that needs a running node of a cluster.
+	ErrNoNode = errors.New("no node of the cluster is running")
+)
 
 // sentinels are the errors that keep their identity, by their names on the wire.
 var sentinels = map[string]error{
@@ -27,6 +31,7 @@ var sentinels = map[string]error{
 	"stopped":     core.ErrStopped,
 	"not-running": core.ErrNotRunning,
 	"read-only":   ErrReadOnly,
+	"no-node":     ErrNoNode,
 	"unsupported": errors.ErrUnsupported,
 	"canceled":    context.Canceled,
 	"deadline":    context.DeadlineExceeded,
