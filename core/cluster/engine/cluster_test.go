@@ -31,7 +31,7 @@ func TestCluster(t *testing.T) {
 		"RepliesKeepTheirMeaning": repliesKeepTheirMeaning, "NotifiesAsRiverDoes": notifiesAsRiverDoes, "LastEventsAreHeard": lastEventsAreHeard,
 		"RetriedAcrossLeaders": retriedAcrossLeaders, "EmptyBatch": emptyBatch, "RenamedJob": renamedJob, "Grace": grace,
 		"MissedInAnOutage": missedInAnOutage, "MissedBetweenLeaders": missedBetweenLeaders, "MissedInStandby": missedInStandby,
-		"MissedWithNoNode": missedWithNoNode, "HeldUpCommit": heldUpCommit, "HeldUpDelivery": heldUpDelivery,
+		"StandbyFollowsItsNote": standbyFollowsItsNote, "MissedWithNoNode": missedWithNoNode, "HeldUpCommit": heldUpCommit, "HeldUpDelivery": heldUpDelivery,
 		"DeadNeighbour": deadNeighbour, "TrialOfAMigration": trialOfAMigration, "AuditNamesTheRole": auditNamesTheRole,
 		"RiverIsMigrated": riverIsMigrated, "UpgradeNodeByNode": upgradeNodeByNode,
 		"RenamedOnlyJob": renamedOnlyJob, "StepsAndLocks": stepsAndLocks, "RollingDeploy": rollingDeploy, "RollBack": rollBack, "LocalFiles": localFiles,

@@ -1,11 +1,9 @@
 package engine
 
 import (
-	"context"
 	"sync"
 
 	"github.com/belfry-scheduler/belfry/core/internal/dispatch"
-	"github.com/belfry-scheduler/belfry/core/internal/pg"
 	"github.com/belfry-scheduler/belfry/core/internal/series"
 )
 
@@ -16,12 +14,6 @@ const (
 	clusterStandby = "the scheduler was in standby"
 	nodeSuspended  = "the scheduler was suspended"
 )
-
-// inStandby reads the standby's note before there is a scheduler to ask for it.
-func inStandby(ctx context.Context, db *pg.Pool) (standby bool, err error) {
-	err = db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM records WHERE kind = 'note' AND key = $1)`, []byte(standbyNote)).Scan(&standby)
-	return standby, err
-}
 
 // downtime is what a node knows of why fires are late, from its own renewals.
 // History gives that as the reason for a miss.

@@ -6,18 +6,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/internal/wire"
 )
 
-const (
-	// standbyNote is set while the cluster is in standby, so that the next leader knows.
-	standbyNote = "cluster/standby"
-	// vacuumAfter is how many fires pass between two vacuums of the tables that
-	// carry them. Autovacuum comes once a minute at best, and by then a busy
-	// cluster has left hundreds of megabytes there.
-	vacuumAfter = 20_000
-)
+// vacuumAfter is how many fires pass between two vacuums of the tables that carry
+// them. Autovacuum comes once a minute at best, and by then a busy cluster has left
+// hundreds of megabytes there.
+const vacuumAfter = 20_000
 
 // runDuties does the leader's recurring work until the leadership ends. Whatever
 // fails is tried again at its next turn.
@@ -74,24 +69,10 @@ func (l *leadership) refreshMembers(ctx context.Context) error {
 	if l.node.yieldsTo(present) {
 		l.end()
 	}
-	standby := l.Note(standbyNote) != ""
-	l.dispatcher.update(present, !standby)
+	l.dispatcher.update(present)
 	l.dispatcher.reporter.Wake()
 	l.showNodeNotices()
-
-	if !l.started && l.node.started.Load() {
-		if err := l.Scheduler.Start(ctx); err != nil {
-			return err
-		}
-		l.started = true
-	}
-	if l.started {
-		l.node.downtime.sawLeader()
-	}
-	if standby {
-		return l.Scheduler.Standby(ctx)
-	}
-	return nil
+	return l.alignMode(ctx)
 }
 
 // showNodeNotices uses each text as its own ID.
@@ -124,34 +105,6 @@ func (l *leadership) cleanUp() error {
 	l.fence.firesSinceVacuum.Store(0)
 	_, err = l.db.Exec(l.ctx, `VACUUM (SKIP_LOCKED, TRUNCATE false) tasks, river_job`)
 	return err
-}
-
-// Start ends a standby of the cluster.
-func (l *leadership) Start(ctx context.Context) error {
-	if l.Note(standbyNote) != "" {
-		if err := l.endStandby(ctx); err != nil {
-			return err
-		}
-	}
-	return l.refreshMembers(ctx)
-}
-
-func (l *leadership) endStandby(ctx context.Context) error {
-	l.refreshing.Lock()
-	defer l.refreshing.Unlock()
-	err := l.Apply(ctx, core.Change{Notes: map[string]string{standbyNote: ""}})
-	if err != nil || !l.started {
-		return err
-	}
-	return l.Scheduler.Start(ctx)
-}
-
-// Standby stops the firing on every node.
-func (l *leadership) Standby(ctx context.Context) error {
-	if err := l.Apply(ctx, core.Change{Notes: map[string]string{standbyNote: "on"}}); err != nil {
-		return err
-	}
-	return l.refreshMembers(ctx)
 }
 
 // countRuns returns how many runs a node has. It refreshes the members first, so

@@ -40,8 +40,7 @@ type leadership struct {
 	cancelCalls context.CancelFunc
 	calls       sync.RWMutex // held for reading by each call
 
-	refreshing sync.Mutex // held by refreshMembers
-	started    bool       // whether the scheduler has been
+	refreshing sync.Mutex // held while the members or the mode are brought up to date
 	notices    []string   // those about nodes that the scheduler shows
 
 	mu        sync.Mutex

@@ -91,17 +91,15 @@ func (m *member) canRun(j *job.Job) bool {
 type members struct {
 	leaderAddress string
 
-	mu        sync.Mutex
-	assigning bool      // false in standby
-	byName    []*member // sorted
-	next      int       // where the search starts, so that idle nodes take turns
+	mu     sync.Mutex
+	byName []*member // sorted
+	next   int       // where the search starts, so that idle nodes take turns
 }
 
 // update replaces what is known of the nodes.
-func (ms *members) update(present []member, assigning bool) {
+func (ms *members) update(present []member) {
 	ms.mu.Lock()
 	defer ms.mu.Unlock()
-	ms.assigning = assigning
 	for _, m := range ms.byName {
 		m.present = false
 	}
@@ -151,9 +149,6 @@ func (ms *members) Free(int) int { return ms.Room(nil) }
 func (ms *members) Room(j *job.Job) (room int) {
 	ms.mu.Lock()
 	defer ms.mu.Unlock()
-	if !ms.assigning {
-		return 0
-	}
 	for _, m := range ms.byName {
 		if j == nil || m.canRun(j) {
 			room += m.room()
@@ -176,7 +171,7 @@ func (ms *members) Assign(j *job.Job) (node string, ok bool) {
 			ms.next = at + 1
 		}
 	}
-	if best == nil || !ms.assigning {
+	if best == nil {
 		return "", false
 	}
 	best.busy++

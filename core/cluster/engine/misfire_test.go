@@ -83,6 +83,18 @@ func missedInStandby(f fixture) {
 	f.expectMiss(n, "standby")
 }
 
+// A call to Start is cut short once it has changed the note.
+func standbyFollowsItsNote(f fixture) {
+	n := f.join(Options{}, nil)
+	f.check(n.Standby(f.Context()))
+	l := n.leadership.Load()
+	f.check(l.Apply(f.Context(), core.Change{Notes: map[string]string{standbyNote: ""}}))
+	f.check(n.Start(f.Context()))
+	if mode := f.status(n).Mode; mode != core.Running {
+		f.Errorf("after another Start, the mode is %s", mode)
+	}
+}
+
 // A leader that is not started fires nothing, so taking over from it is no change of leader.
 func missedWithNoNode(f fixture) {
 	idle := f.idle(Options{})
