@@ -99,12 +99,16 @@ func elect(ctx context.Context, db *pg.Pool, lease int64, address string) (epoch
 	return epoch, declinedIfNoRows(err)
 }
 
-// vacate lets another node lead at once. If it fails, then either the lease
-// expires too, or this node stands for election again.
+// vacancyNotice is the notification that nobody leads. The next renewal would show that too.
+const vacancyNotice = "vacant"
+
+// vacate has the other nodes stand for election at once. If it fails, then either
+// the lease expires too, or this node stands for election again.
 func vacate(ctx context.Context, db *pg.Pool, epoch int64) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	_, _ = db.Exec(ctx, `UPDATE leader SET lease_id = NULL, address = NULL WHERE epoch = $1`, epoch)
+	_, _ = db.Exec(ctx, `WITH vacated AS (UPDATE leader SET lease_id = NULL, address = NULL WHERE epoch = $1)
+		SELECT pg_notify(address, $2) FROM candidates`, epoch, vacancyNotice)
 }
 
 func declinedIfNoRows(err error) error {

@@ -68,7 +68,7 @@ func join(ctx context.Context, address string, opts Options, as role) (*Node, er
 		mode: core.Idle, notices: map[string]string{},
 	}
 	n.shutdown.init()
-	n.leaderClient = newLeaderClient(newEndpoint(n.db, n.serve, n.runsFinished), n.leadership.Load, nil)
+	n.leaderClient = newLeaderClient(newEndpoint(n.db, n.serve, n.notified), n.leadership.Load, nil)
 	if err := n.enter(ctx); err != nil {
 		return nil, errors.Join(err, n.release())
 	}
@@ -112,8 +112,12 @@ func (n *Node) serve(ctx context.Context, method string, request []byte) ([]byte
 	return l.serve(ctx, method, request)
 }
 
-// runsFinished takes the notification that [finishTasks] sends to the leader.
-func (n *Node) runsFinished(payload string) {
+// notified takes the notifications that [vacate] and [finishTasks] send.
+func (n *Node) notified(payload string) {
+	if payload == vacancyNotice {
+		n.noLeader.notify()
+		return
+	}
 	l := n.leadership.Load()
 	if l != nil {
 		l.dispatcher.noteFinished(parseRunIDs(payload))
