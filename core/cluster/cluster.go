@@ -76,9 +76,7 @@ type Node struct {
 // and creates the cluster if there is none. The node takes no runs until it is
 // started. It must be shut down.
 func Join(ctx context.Context, address string, opts Options) (*Node, error) {
-	node, err := engine.Join(ctx, address, engine.Options{
-		Name: opts.Name, Workers: opts.Workers, Grace: opts.Grace, Queues: opts.Queues, Lease: opts.Lease, Logger: opts.Logger, Now: opts.Now,
-	})
+	node, err := engine.Join(ctx, address, engine.Config{Options: engine.Options(opts)})
 	if err != nil {
 		return nil, err
 	}

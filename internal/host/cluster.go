@@ -26,9 +26,9 @@ func joinCluster(ctx context.Context, config Config, opts core.Options, answer f
 		return nil, fmt.Errorf("join the cluster at %s: %w", config.State, err)
 	}
 	p.arrangeStandIn(config)
-	node, err := engine.Join(ctx, string(config.State), engine.Options{
-		Name: config.Node, Queues: config.Queues, Lease: config.Lease, Boot: opts.Boot, Alerts: opts.Alerts, Logger: opts.Logger,
-		Place: p, Answer: answer,
+	node, err := engine.Join(ctx, string(config.State), engine.Config{
+		Options: engine.Options{Name: config.Node, Queues: config.Queues, Lease: config.Lease, Logger: opts.Logger},
+		Place:   p, Answer: answer, Alerts: opts.Alerts, Boot: opts.Boot,
 	})
 	if err != nil {
 		p.close()

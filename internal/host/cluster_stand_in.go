@@ -56,5 +56,5 @@ func standIn(ctx context.Context, stdin io.Reader) error {
 	if err := p.AwaitTurn(limited); err != nil {
 		return err
 	}
-	return engine.StandIn(ctx, string(c.State), engine.Options{Name: c.Node, Lease: c.Lease, Place: p, Logger: logger})
+	return engine.StandIn(ctx, string(c.State), engine.Config{Options: engine.Options{Name: c.Node, Lease: c.Lease, Logger: logger}, Place: p})
 }

@@ -119,8 +119,8 @@ func (c *Client) ensureLead(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	opts := &Options{Logger: slog.New(slog.DiscardHandler)}
-	c.stored, err = openLeadership(ctx, c.journal, c.rpc, opts, epoch, "")
+	config := &Config{Options: Options{Logger: slog.New(slog.DiscardHandler)}}
+	c.stored, err = openLeadership(ctx, c.journal, c.rpc, config, epoch, "")
 	return err
 }
 

@@ -63,7 +63,7 @@ func nodesStartTogether(f fixture) {
 	nodes := make([]*Node, 4)
 	for i := range nodes {
 		joining.Go(func() (err error) {
-			if nodes[i], err = Join(f.Context(), f.address, Options{Logger: quiet}); err == nil {
+			if nodes[i], err = Join(f.Context(), f.address, Config{Options: Options{Logger: quiet}}); err == nil {
 				f.Cleanup(func() { f.check(nodes[i].Shutdown(f.Context())) })
 				err = nodes[i].Start(f.Context())
 			}
@@ -75,7 +75,7 @@ func nodesStartTogether(f fixture) {
 	if leaders := slices.DeleteFunc(slices.Clone(listed), func(n core.Node) bool { return !n.Leader }); len(listed) != 4 || len(leaders) != 1 {
 		f.Errorf("nodes: %+v", listed)
 	}
-	if _, err := Join(f.Context(), f.address, Options{Name: nodes[0].Name()}); err == nil || !strings.Contains(err.Error(), "running already") {
+	if _, err := Join(f.Context(), f.address, Config{Options: Options{Name: nodes[0].Name()}}); err == nil || !strings.Contains(err.Error(), "running already") {
 		f.Errorf("a second node of one name: %v", err)
 	}
 }

@@ -43,8 +43,8 @@ func newRiverClient(n *Node, w river.Worker[runBatch]) (*river.Client[pgx.Tx], e
 		JobTimeout:             -1,
 		LeaderElectionDisabled: true, // our own leader cleans up River's tables
 		// River logs an outage several times a second, so it is heard only when debugging.
-		Logger: mutedLogger(n.opts.Logger, func(level slog.Level) bool {
-			return level < slog.LevelWarn || !n.opts.Logger.Enabled(context.Background(), slog.LevelDebug)
+		Logger: mutedLogger(n.config.Logger, func(level slog.Level) bool {
+			return level < slog.LevelWarn || !n.config.Logger.Enabled(context.Background(), slog.LevelDebug)
 		}),
 	})
 }

@@ -131,7 +131,7 @@ func (d *dispatcher) collect(ctx context.Context, ids []int64) error {
 	}
 	// All are decoded before any is reported, so that they share the loop's next commit.
 	results := make([]dispatch.Result, 0, len(tasks))
-	now := d.leader.opts.now()
+	now := d.leader.config.now()
 	for _, t := range tasks {
 		fire := d.untrack(t.ID)
 		if fire != nil {

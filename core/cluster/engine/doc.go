@@ -1,5 +1,6 @@
-// Package engine is how a cluster works. Programs use package cluster: this one
-// also exports what the belfry program needs, and may change in any release.
+// Package engine is how a cluster works. It is not for users: programs use package
+// cluster, and this one may change in any release. It is exported because the belfry
+// program, which is outside core, needs more of it than they do.
 //
 // One node leads. It runs a [core.Scheduler] on the database's journal, and the
 // transaction that commits a fire also puts the run in the River queue of a node
@@ -9,12 +10,12 @@
 //
 // Where to read:
 //
-//	a node's life      node, lease, election, shutdown, downtime
-//	and after it       restart, inherit, neighbours
-//	the leader         leadership, duties, members
-//	one fire, in turn  fence (commit and send), tasks (its states), worker (run), dispatcher (collect)
-//	calls and events   leader_client, rpc, events, listeners, client
-//	job files          files, file_version, file_registry, merge, rename, zone, layout
+//	a node's life      config, node, lease, election, shutdown, downtime
+//	and after it       restart, inherit, dead_processes
+//	the leader         leadership, duties, members, standby, alerts
+//	one fire, in turn  fence (commit), delivery (River), tasks (its states), worker (run), dispatcher (collect)
+//	calls and events   leader_client, rpc, node_calls, events, listeners, client
+//	job files          files, file_version, file_registry, merge, renamed_jobs, zone, copy
 //
 // The tables are defined in core/internal/pg/format.
 package engine

@@ -24,7 +24,7 @@ func (l *leadership) runDuties() {
 		for sleep(l.ctx, time.Second) {
 			_ = l.cleanUp()
 			if l.dispatcher.awaitsLostRuns() {
-				_ = l.node.endDeadNeighbours(l.ctx)
+				_ = l.node.endDeadLeases(l.ctx)
 			}
 			l.files.expireVersions(time.Now())
 		}

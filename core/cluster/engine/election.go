@@ -30,7 +30,7 @@ func (n *Node) campaign() {
 		if err != nil && !errors.Is(err, errDeclined) && ctx.Err() == nil {
 			if err.Error() != lastFault {
 				lastFault = err.Error()
-				n.opts.Logger.Error("the node cannot take the lead", "error", err)
+				n.config.Logger.Error("the node cannot take the lead", "error", err)
 			}
 			sleep(ctx, 2*heartbeat) // gives another node the chance
 		}
@@ -50,7 +50,7 @@ func (n *Node) lead(ctx context.Context, held *lease) error {
 		return err
 	}
 	defer vacate(ctx, n.db, epoch)
-	l, err := openLeadership(ctx, n.journal, n.rpc, &n.opts, epoch, n.downtime.reason())
+	l, err := openLeadership(ctx, n.journal, n.rpc, &n.config, epoch, n.downtime.reason())
 	if err != nil {
 		return err
 	}
@@ -63,12 +63,12 @@ func (n *Node) lead(ctx context.Context, held *lease) error {
 	if err := l.checkCluster(); err != nil {
 		return err
 	}
-	n.opts.Logger.Info("this node leads the cluster", "node", n.name, "epoch", epoch)
+	n.config.Logger.Info("this node leads the cluster", "node", n.Name(), "epoch", epoch)
 	n.leadership.Store(l)
 	defer n.leadership.Store(nil)
 	l.runDuties()
 	if l.fence.closed() && ctx.Err() == nil {
-		n.opts.Logger.Warn("another node has taken the lead", "node", n.name)
+		n.config.Logger.Warn("another node has taken the lead", "node", n.Name())
 	}
 	return nil
 }

@@ -50,7 +50,7 @@ func runOutlivesLeader(f fixture) {
 func deposedCommitsNothing(f fixture) {
 	n := f.join(Options{}, nil)
 	// A leadership that, like a frozen one, has not looked at the database since.
-	old, err := openLeadership(f.Context(), n.journal, n.rpc, &n.opts, n.leadership.Load().epoch, "")
+	old, err := openLeadership(f.Context(), n.journal, n.rpc, &n.config, n.leadership.Load().epoch, "")
 	f.check(err)
 	defer old.close()
 	f.depose(n)

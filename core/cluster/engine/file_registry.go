@@ -47,7 +47,7 @@ type loadRequest struct {
 // replace puts a node's files in place of those that its owner had.
 func (r *fileRegistry) replace(ctx context.Context, request loadRequest) (wire.None, error) {
 	next := r.without(request.Owner, request.Address)
-	earlier, shared := placesOf(r.Versions), placesOf(next)
+	earlier, shared := indexByFile(r.Versions), indexByFile(next)
 	ranks, nextRank := r.ranks()
 	r.traceLineage(request, next)
 	var rebooted []string
@@ -67,14 +67,14 @@ func (r *fileRegistry) replace(ctx context.Context, request loadRequest) (wire.N
 			next = append(next, v)
 		}
 	}
-	// Files keep their places, since the first of several copies is the one that applies.
-	placeOf := func(v *fileVersion) int {
+	// Files keep their order, since the first of several copies is the one that applies.
+	positionOf := func(v *fileVersion) int {
 		if i, ok := earlier[v.file()]; ok {
 			return i
 		}
 		return len(r.Versions)
 	}
-	slices.SortStableFunc(next, func(a, b *fileVersion) int { return placeOf(a) - placeOf(b) })
+	slices.SortStableFunc(next, func(a, b *fileVersion) int { return positionOf(a) - positionOf(b) })
 	return wire.None{}, r.store(ctx, next, request.Contents, rebooted)
 }
 
@@ -103,22 +103,22 @@ func (r *fileRegistry) traceLineage(request loadRequest, remaining []*fileVersio
 	for _, v := range remaining {
 		remains[v.Hash] = true
 	}
-	loaded := placesOf(request.Versions)
+	loaded := indexByFile(request.Versions)
 	byHash, byPath, byName := map[string][]string{}, map[string][]string{}, map[string][]string{}
 	for _, last := range r.Versions {
-		line := slices.DeleteFunc(append(slices.Clone(last.Replaced), last.Hash), func(hash string) bool { return !remains[hash] })
-		byHash[last.Hash] = append(byHash[last.Hash], line...)
+		lineage := slices.DeleteFunc(append(slices.Clone(last.Replaced), last.Hash), func(hash string) bool { return !remains[hash] })
+		byHash[last.Hash] = append(byHash[last.Hash], lineage...)
 		if _, reloaded := loaded[last.file()]; reloaded {
-			byPath[last.Path] = line
+			byPath[last.Path] = lineage
 		} else if last.Owner == request.Owner {
 			name := filepath.Base(last.Path)
-			byName[name] = append(byName[name], line...)
+			byName[name] = append(byName[name], lineage...)
 		}
 	}
 	for _, v := range request.Versions {
-		line := slices.Concat(byHash[v.Hash], byPath[v.Path], byName[filepath.Base(v.Path)])
-		slices.Sort(line)
-		v.Replaced = slices.DeleteFunc(slices.Compact(line), func(hash string) bool { return hash == v.Hash })
+		lineage := slices.Concat(byHash[v.Hash], byPath[v.Path], byName[filepath.Base(v.Path)])
+		slices.Sort(lineage)
+		v.Replaced = slices.DeleteFunc(slices.Compact(lineage), func(hash string) bool { return hash == v.Hash })
 	}
 }
 
@@ -234,7 +234,7 @@ func (r *fileRegistry) expireVersions(now time.Time) {
 		return
 	}
 	if err := r.store(r.leader.ctx, kept, nil, nil); err != nil {
-		r.leader.opts.Logger.Error("an old version of a file cannot be dropped", "error", err)
+		r.leader.config.Logger.Error("an old version of a file cannot be dropped", "error", err)
 	}
 }
 

@@ -63,7 +63,7 @@ func newFileVersion(f File, owner, host, boot string) (*fileVersion, []byte, err
 	}
 	v := &fileVersion{Path: f.Path, Local: f.Local, Note: f.Note, Owner: owner, Host: host, Boot: boot, Zone: localZone()}
 	v.Content = "cluster/file/" + digest(content)
-	// The sample key tells one host's local file from another's.
+	// A local file's keys name its host, so hashing one tells it from another host's copy.
 	v.Hash = digest(fmt.Append(nil, digest(v.withoutFolder(content)), v.key("-"), v.Zone))
 	return v, content, nil
 }
@@ -104,13 +104,13 @@ type fileID struct{ owner, path string }
 
 func (v *fileVersion) file() fileID { return fileID{v.Owner, v.Path} }
 
-// placesOf returns where each file is among versions.
-func placesOf(versions []*fileVersion) map[fileID]int {
-	places := make(map[fileID]int, len(versions))
+// indexByFile returns where each file is among versions.
+func indexByFile(versions []*fileVersion) map[fileID]int {
+	index := make(map[fileID]int, len(versions))
 	for i, v := range versions {
-		places[v.file()] = i
+		index[v.file()] = i
 	}
-	return places
+	return index
 }
 
 // distinct returns one version for each hash, the newest first. Of copies, which

@@ -40,7 +40,7 @@ func (n *Node) SetFiles(ctx context.Context, files []File) error {
 	request := loadRequest{Owner: n.owner(), Address: n.rpc.address, Contents: contents{}}
 	var queues []string
 	for _, f := range files {
-		v, content, err := newFileVersion(f, request.Owner, n.opts.Host, n.opts.Boot)
+		v, content, err := newFileVersion(f, request.Owner, n.config.Host, n.config.Boot)
 		if err != nil {
 			return err
 		}
@@ -61,10 +61,10 @@ func (n *Node) SetFiles(ctx context.Context, files []File) error {
 }
 
 func (n *Node) owner() string {
-	if n.opts.unnamed {
-		return n.opts.Host
+	if n.config.unnamed {
+		return n.config.Host
 	}
-	return n.name
+	return n.Name()
 }
 
 // OwnFiles returns the files that [Node.SetFiles] would replace.

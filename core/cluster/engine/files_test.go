@@ -157,7 +157,9 @@ func localFiles(f fixture) {
 		},
 	}}}
 	start := func(host, boot string) *Node {
-		n := f.join(Options{Host: host, Boot: boot}, funcs{"a": nothing})
+		n := f.idleWith(Config{Host: host, Boot: boot})
+		n.Register("a", nothing)
+		f.check(n.Start(f.Context()))
 		f.check(n.SetFiles(f.Context(), crontab))
 		return n
 	}

@@ -59,8 +59,13 @@ func untilCancelled(ctx context.Context, x job.Execution) error {
 // idle returns a node that is not started.
 func (f fixture) idle(opts Options) *Node {
 	f.Helper()
-	opts.Logger = slog.New(slog.NewTextHandler(f.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	n, err := Join(f.Context(), f.address, opts)
+	return f.idleWith(Config{Options: opts})
+}
+
+func (f fixture) idleWith(config Config) *Node {
+	f.Helper()
+	config.Logger = slog.New(slog.NewTextHandler(f.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+	n, err := Join(f.Context(), f.address, config)
 	f.check(err)
 	f.Cleanup(func() { f.check(n.Shutdown(f.Context())) }) // that context is done by then
 	return n

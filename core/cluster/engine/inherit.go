@@ -79,7 +79,7 @@ func claimedFires(ctx context.Context, db *pg.Pool, lease int64) ([]*dispatch.Fi
 // that had them sees its own lease gone, and lets go.
 func (n *Node) takeOverRuns(ctx context.Context, l *lease) error {
 	defer n.recovered.Store(true)
-	place := n.opts.Place
+	place := n.config.Place
 	if place == nil {
 		return nil
 	}
@@ -111,21 +111,21 @@ func (n *Node) takeInherited() (fires []*dispatch.Fire) {
 
 func (n *Node) adoptInherited() {
 	for _, fire := range n.takeInherited() {
-		fire.Lapsed = n.opts.now().Sub(fire.Fired) > claimTimeout // too late to start, if it has not yet
+		fire.Lapsed = n.config.now().Sub(fire.Fired) > claimTimeout // too late to start, if it has not yet
 		n.worker.pool.Adopt(fire, "")
 	}
 }
 
 // StandIn sees the runs of a dead node to their end. It holds their lease, answers
-// for them and stores their results, but neither leads nor takes new runs. opts are
+// for them and stores their results, but neither leads nor takes new runs. config is
 // the node's. It returns early if the node comes back, or the lease runs out.
-func StandIn(ctx context.Context, address string, opts Options) (err error) {
-	opts.setDefaults()
-	joining, cancel := context.WithTimeout(ctx, opts.Lease)
+func StandIn(ctx context.Context, address string, config Config) (err error) {
+	config.setDefaults()
+	joining, cancel := context.WithTimeout(ctx, config.Lease)
 	defer cancel()
 	var n *Node
 	for {
-		n, err = join(joining, address, opts, roleStandIn)
+		n, err = join(joining, address, config, roleStandIn)
 		if err == nil {
 			break
 		}
@@ -134,24 +134,27 @@ func StandIn(ctx context.Context, address string, opts Options) (err error) {
 		}
 	}
 	held := n.lease.Load().ctx
-	stop := context.AfterFunc(held, opts.Place.Leave)
+	stop := context.AfterFunc(held, config.Place.Leave)
 	n.adoptInherited()
 	err = n.worker.drain(ctx)
-	if n.worker.awaitStored(held) && n.awaitFollowers(held) && stop() {
+	n.worker.awaitStored(held)
+	n.awaitFollowers(held)
+	stillHeld := stop() && held.Err() == nil
+	if stillHeld {
 		n.endLease()
 	}
 	return errors.Join(err, n.release())
 }
 
-// awaitFollowers reports whether the readers of output are done before ctx is.
-func (n *Node) awaitFollowers(ctx context.Context) bool {
+// awaitFollowers returns once the readers of output are done, or ctx is.
+func (n *Node) awaitFollowers(ctx context.Context) {
 	for {
 		last := n.lastFollowed.Load()
 		if last == nil || time.Since(*last) > followerWait {
-			return true
+			return
 		}
 		if !sleep(ctx, heartbeat) {
-			return false
+			return
 		}
 	}
 }

@@ -32,7 +32,7 @@ func deadNeighbour(f fixture) {
 	f.check(err)
 	f.eventually("it is missed", func() bool { return len(f.status(leader).Nodes) == 1 })
 
-	f.check(leader.endDeadNeighbours(f.Context()))
+	f.check(leader.endDeadLeases(f.Context()))
 	f.check(leader.leadership.Load().checkCluster())
 	if run := f.history(leader, journal.Query{ID: id})[0]; run.Outcome != job.Running {
 		f.Errorf("while its process lives: %+v", run)

@@ -26,7 +26,7 @@ var leaderMethods = wire.Methods[*leadership]{}
 type leadership struct {
 	*core.Scheduler
 	node       *Node // nil for a client on the stored state, which fires nothing
-	opts       *Options
+	config     *Config
 	db         *pg.Pool
 	rpc        *endpoint
 	epoch      int64
@@ -50,7 +50,7 @@ type leadership struct {
 
 // openLeadership loads the schedule for an epoch that has been won. Nothing
 // fires yet. downtime is the reason to give for the fires missed until then.
-func openLeadership(ctx context.Context, j *postgres.Journal, rpc *endpoint, opts *Options, epoch int64, downtime string) (*leadership, error) {
+func openLeadership(ctx context.Context, j *postgres.Journal, rpc *endpoint, config *Config, epoch int64, downtime string) (*leadership, error) {
 	db := j.Pool()
 	if err := db.CheckFormats(ctx); err != nil {
 		return nil, err
@@ -62,16 +62,16 @@ func openLeadership(ctx context.Context, j *postgres.Journal, rpc *endpoint, opt
 	if standby {
 		downtime = clusterStandby
 	}
-	l := &leadership{opts: opts, db: db, rpc: rpc, epoch: epoch, feeds: map[string]chan event.Batch{}}
+	l := &leadership{config: config, db: db, rpc: rpc, epoch: epoch, feeds: map[string]chan event.Batch{}}
 	l.ctx, l.end = context.WithCancel(context.Background())
 	l.callsCtx, l.cancelCalls = context.WithCancel(context.Background())
 	l.fence = newFence(j, l)
 	l.dispatcher = newDispatcher(l)
 	l.Scheduler, err = core.Open(ctx, l.fence, core.Options{
-		Now: opts.Now, Downtime: downtime, Boot: clusterBoot, Alerts: l.deliverer(),
+		Now: config.Now, Downtime: downtime, Boot: clusterBoot, Alerts: l.deliverer(),
 		AcceptAll: true, // a job waits for a node that can run it
 		// The failed commits of a deposed leader are no fault of the journal.
-		Logger: mutedLogger(opts.Logger, func(slog.Level) bool { return l.fence.closed() }),
+		Logger: mutedLogger(config.Logger, func(slog.Level) bool { return l.fence.closed() }),
 	})
 	if err != nil {
 		return nil, err

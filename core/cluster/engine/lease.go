@@ -52,7 +52,7 @@ func (n *Node) takeLease(ctx context.Context, inherit bool) (*lease, error) {
 	}
 	l.ctx, l.end = context.WithCancelCause(n.shutdown.alive)
 	l.contact = l.ctx
-	l.until = asked.Add(n.opts.Lease - StopTime)
+	l.until = asked.Add(n.config.Lease - stopMargin)
 	l.timer = time.AfterFunc(time.Until(l.until), func() { l.end(errLeaseExpired) })
 	l.extend(asked)
 	return l, nil
@@ -61,20 +61,20 @@ func (n *Node) takeLease(ctx context.Context, inherit bool) (*lease, error) {
 // insert fails while another node has the name or the place. A stand-in needs no name of its own.
 func (l *lease) insert(ctx context.Context, tx pgx.Tx, inherit bool) error {
 	n := l.node
-	if err := n.db.Lock(ctx, tx, "join as "+n.name); err != nil {
+	if err := n.db.Lock(ctx, tx, "join as "+n.Name()); err != nil {
 		return err
 	}
-	if n.role == roleStandIn && n.opts.Place.HasNode() {
+	if n.role == roleStandIn && n.config.Place.HasNode() {
 		return errNodeIsBack
 	}
 	err := tx.QueryRow(ctx, `INSERT INTO nodes (name, address, profile, lease, format, place, role) SELECT $1, $2, $3, $4, $5, $6, $7
 		WHERE NOT EXISTS (SELECT FROM present WHERE name = $1 AND address <> $2 AND role = 'node' AND ($7 = 'node' OR place = $6)) RETURNING id`,
-		n.name, n.rpc.address, l.profile, n.opts.Lease, pg.Cluster.Format(), n.opts.placeID(), n.role).Scan(&l.id)
+		n.Name(), n.rpc.address, l.profile, n.config.Lease, pg.Cluster.Format(), n.config.placeID(), n.role).Scan(&l.id)
 	if errors.Is(err, pgx.ErrNoRows) {
-		return fmt.Errorf("%w: %s", errNameTaken, n.name)
+		return fmt.Errorf("%w: %s", errNameTaken, n.Name())
 	}
 	if err == nil && inherit {
-		err = inheritTasks(ctx, tx, n.opts.placeID(), l.id)
+		err = inheritTasks(ctx, tx, n.config.placeID(), l.id)
 	}
 	if err != nil {
 		return err
@@ -87,7 +87,7 @@ func (l *lease) insert(ctx context.Context, tx pgx.Tx, inherit bool) error {
 func (n *Node) takeFirstLease(ctx context.Context) (*lease, error) {
 	deadline := time.Now().Add(nodeTimeout + heartbeat)
 	for {
-		l, err := n.takeLease(ctx, n.opts.Place != nil)
+		l, err := n.takeLease(ctx, n.config.Place != nil)
 		if !errors.Is(err, errNameTaken) || time.Now().After(deadline) {
 			return l, err
 		}
@@ -106,13 +106,13 @@ func (n *Node) keepLeases(l *lease) {
 		}
 		n.downtime.sawSilence()
 		n.worker.interrupt(errLeaseExpired.Error())
-		n.opts.Logger.Error("the node could not renew its lease, and has interrupted its runs", "node", n.name)
+		n.config.Logger.Error("the node could not renew its lease, and has interrupted its runs", "node", n.Name())
 		l = n.rejoin()
 		if l == nil {
 			return
 		}
 		n.lease.Store(l)
-		n.opts.Logger.Info("the node has joined the cluster again", "node", n.name)
+		n.config.Logger.Info("the node has joined the cluster again", "node", n.Name())
 	}
 }
 
@@ -126,32 +126,33 @@ func (n *Node) rejoin() (l *lease) {
 		switch {
 		case refused && err.Error() != lastRefusal:
 			lastRefusal = err.Error()
-			n.opts.Logger.Error("the node cannot join the cluster again, and takes no runs", "node", n.name, "error", err)
+			n.config.Logger.Error("the node cannot join the cluster again, and takes no runs", "node", n.Name(), "error", err)
 		case !refused && err != nil:
-			n.downtime.sawOutage(n.opts.now())
+			n.downtime.sawOutage(n.config.now())
 		}
 		return err
 	})
 	return l
 }
 
-// renewUntilExpired also tells the node when there is no leader.
+// renewUntilExpired renews the lease at each heartbeat, and tells the node when no other leads.
 func (l *lease) renewUntilExpired() {
 	defer l.disconnect()
+	defer l.timer.Stop() // it would keep a node that has stopped in memory
 	n := l.node
 	failing := false
 	for {
 		vacant, err := l.renew()
 		outage := err != nil && l.ctx.Err() == nil
 		if outage {
-			n.downtime.sawOutage(n.opts.now())
+			n.downtime.sawOutage(n.config.now())
 		}
 		if outage && !failing {
-			n.opts.Logger.Error("the node cannot reach the database", "error", err)
+			n.config.Logger.Error("the node cannot reach the database", "error", err)
 			n.db.Reset() // the pool's connections are probably dead too
 		}
 		if err == nil && failing {
-			n.opts.Logger.Info("the node reaches the database again")
+			n.config.Logger.Info("the node reaches the database again")
 		}
 		failing = err != nil
 		if vacant {
@@ -206,13 +207,13 @@ func (l *lease) extend(asked time.Time) {
 		l.end(errLeaseExpired)
 		return
 	}
-	opts := &l.node.opts
-	if opts.Place != nil {
-		opts.Place.Renewed(asked.Add(opts.Lease))
+	config := &l.node.config
+	if config.Place != nil {
+		config.Place.Renewed(asked.Add(config.Lease))
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.until = asked.Add(opts.Lease - StopTime)
+	l.until = asked.Add(config.Lease - stopMargin)
 	l.timer.Reset(time.Until(l.until))
 	if l.loseContact != nil && l.loseContact.Stop() {
 		l.loseContact.Reset(contactTimeout)

@@ -117,7 +117,8 @@ func (m *mergedSchedule) addConflict(c conflict) {
 func (m *mergedSchedule) renamedSince(v parsedVersion) map[job.Key]bool {
 	successors := slices.Clone(m.replacers[v.Hash])
 	for _, j := range v.Jobs {
-		if winner := m.jobs[v.key(j.Key)]; winner != nil && !slices.Contains(successors, winner) {
+		winner := m.jobs[v.key(j.Key)]
+		if winner != nil && !slices.Contains(successors, winner) {
 			successors = append(successors, winner)
 		}
 	}

@@ -20,7 +20,7 @@ func (c *clock) now() time.Time { return time.Now().Add(time.Duration(c.days.Loa
 // scheduleSkip adds the job "a", to fire once after a delay, or not at all if that is missed.
 func (f fixture) scheduleSkip(n *Node, delay time.Duration) {
 	f.Helper()
-	at := trigger.At(n.opts.now().Time().Add(delay))
+	at := trigger.At(n.config.now().Time().Add(delay))
 	f.check(n.Schedule(f.Context(), job.Job{Key: "a"}, trigger.Trigger{Schedule: at, Misfire: trigger.Skip}))
 }
 

@@ -23,8 +23,7 @@ import (
 // methods that it passes on to users. It is safe for concurrent use.
 type Node struct {
 	*leaderClient
-	opts         Options
-	name         string
+	config       Config
 	role         role
 	journal      *postgres.Journal
 	db           *pg.Pool
@@ -49,21 +48,21 @@ type Node struct {
 var _ core.Control = (*Node)(nil)
 
 // Join adds a node to the cluster at address, and creates the cluster if there is none.
-func Join(ctx context.Context, address string, opts Options) (*Node, error) {
-	opts.setDefaults()
-	if err := opts.validate(); err != nil {
+func Join(ctx context.Context, address string, config Config) (*Node, error) {
+	config.setDefaults()
+	if err := config.validate(); err != nil {
 		return nil, err
 	}
-	return join(ctx, address, opts, roleNode)
+	return join(ctx, address, config, roleNode)
 }
 
-func join(ctx context.Context, address string, opts Options, as role) (*Node, error) {
+func join(ctx context.Context, address string, config Config, as role) (*Node, error) {
 	j, err := openDatabase(ctx, address)
 	if err != nil {
 		return nil, err
 	}
 	n := &Node{
-		opts: opts, name: opts.Name, role: as, journal: j, db: j.Pool(),
+		config: config, role: as, journal: j, db: j.Pool(),
 		listeners: listeners{stops: map[*core.Listener]func(){}}, noLeader: newSignal(),
 		mode: core.Idle, notices: map[string]string{},
 	}
@@ -95,7 +94,7 @@ func (n *Node) enter(ctx context.Context) (err error) {
 	if err := n.takeOverRuns(ctx, l); err != nil || n.role == roleStandIn {
 		return err
 	}
-	_ = n.endDeadNeighbours(ctx) // the leader does so too, if it is on this machine
+	_ = n.endDeadLeases(ctx) // the leader does so too, if it is on this machine
 	s.campaign.Go(n.campaign)
 	return n.worker.river.Start(s.alive)
 }
@@ -130,8 +129,8 @@ func (n *Node) profile() profile {
 	defer n.mu.Unlock()
 	return profile{
 		Accepting: n.mode == core.Running, Workers: own.Workers, Funcs: own.Funcs,
-		Queues: slices.Concat(n.opts.Queues, n.localQueues), Notices: maps.Clone(n.notices),
-		Host: n.opts.Host, ProcessTable: processTable(), PID: os.Getpid(),
+		Queues: slices.Concat(n.config.Queues, n.localQueues), Notices: maps.Clone(n.notices),
+		Host: n.config.Host, ProcessTable: processTable(), PID: os.Getpid(),
 	}
 }
 
@@ -141,7 +140,7 @@ func (n *Node) publishProfile() {
 }
 
 // Name returns the node's name, as history shows it.
-func (n *Node) Name() string { return n.name }
+func (n *Node) Name() string { return n.config.Name }
 
 // Leads reports whether this node is the leader.
 func (n *Node) Leads() bool { return n.leadership.Load() != nil }

@@ -24,7 +24,7 @@ func (n *Node) Reattach(ctx context.Context) error {
 	if err := n.acceptRuns(); err != nil {
 		return err
 	}
-	_, err := countRuns(ctx, n.callIdempotent, n.name) // so that the leader sees the node at once
+	_, err := countRuns(ctx, n.callIdempotent, n.Name()) // so that the leader sees the node at once
 	return err
 }
 
@@ -34,13 +34,22 @@ func (n *Node) handOver() error {
 	n.publishProfile() // which now says that it accepts no runs
 	n.awaitClaimed(ctx)
 	_ = n.worker.river.Stop(ctx) // the leader revokes whatever River has not handed over
-	n.opts.Place.Leave()
-	drainErr := n.worker.drain(n.shutdown.patient)
+	n.config.Place.Leave()
+	drainErr := n.worker.drain(n.shutdown.grace)
 	n.worker.awaitStored(ctx)
-	_, err := n.db.Exec(ctx, `UPDATE nodes SET role = $2 WHERE id = $1`, n.lease.Load().id, roleRestarting)
+	err := n.markRestarting()
 	n.shutdown.resign()
 	n.shutdown.campaign.Wait()
 	return errors.Join(drainErr, err, n.release())
+}
+
+// markRestarting has clients wait for the next process, and lets that take the name.
+// It has a deadline of its own, as the steps before it may have used up theirs.
+func (n *Node) markRestarting() error {
+	ctx, cancel := context.WithTimeout(context.Background(), nodeTimeout)
+	defer cancel()
+	_, err := n.db.Exec(ctx, `UPDATE nodes SET role = $2 WHERE id = $1`, n.lease.Load().id, roleRestarting)
+	return err
 }
 
 // awaitClaimed returns once no run is on its way to this node, or ctx is done.
@@ -54,8 +63,9 @@ func (n *Node) awaitClaimed(ctx context.Context) {
 
 // CheckJoin returns why this program could not take the place of a running node. It changes nothing.
 func CheckJoin(ctx context.Context, address string, opts Options) error {
-	opts.setDefaults()
-	if err := opts.validate(); err != nil {
+	config := Config{Options: opts}
+	config.setDefaults()
+	if err := config.validate(); err != nil {
 		return err
 	}
 	db, err := pg.Connect(ctx, address)
@@ -67,7 +77,7 @@ func CheckJoin(ctx context.Context, address string, opts Options) error {
 	if err != nil {
 		return err
 	}
-	return db.CheckMigrate(ctx, opts.Name, pg.Cluster, riverTables{migrator})
+	return db.CheckMigrate(ctx, config.Name, pg.Cluster, riverTables{migrator})
 }
 
 // A Peer is a node that is running or restarting.
@@ -83,13 +93,13 @@ func (c *Client) Peers(ctx context.Context) ([]Peer, error) {
 }
 
 var askNode = wire.Define(nodeMethods, "node.ask", func(n *Node, ctx context.Context, request []byte) ([]byte, error) {
-	if n.opts.Answer == nil {
-		return nil, fmt.Errorf("%w: node %s is a Go program", errors.ErrUnsupported, n.name)
+	if n.config.Answer == nil {
+		return nil, fmt.Errorf("%w: node %s is a Go program", errors.ErrUnsupported, n.Name())
 	}
-	return n.opts.Answer(ctx, request), nil
+	return n.config.Answer(ctx, request), nil
 })
 
-// Ask takes a request to the [Options.Answer] of the node of that name. It asks
+// Ask takes a request to the [Config.Answer] of the node of that name. It asks
 // again until the node answers or has gone, so a repeat must do no harm.
 func (c *Client) Ask(ctx context.Context, name string, request []byte) ([]byte, error) {
 	for seen := time.Now(); time.Since(seen) < nodeTimeout; {

@@ -12,7 +12,7 @@ import (
 
 // shutdown holds the stages by which a node stops, in their order.
 type shutdown struct {
-	patient       context.Context // done when the node's runs are to be interrupted
+	grace         context.Context // done when the node's runs are to be interrupted
 	interruptRuns context.CancelFunc
 
 	eligible context.Context // done when it is to lead no more
@@ -28,7 +28,7 @@ type shutdown struct {
 }
 
 func (s *shutdown) init() {
-	s.patient, s.interruptRuns = context.WithCancel(context.Background())
+	s.grace, s.interruptRuns = context.WithCancel(context.Background())
 	s.alive, s.stop = context.WithCancel(context.Background())
 	s.eligible, s.resign = context.WithCancel(s.alive)
 	s.done = make(chan struct{})
@@ -37,7 +37,7 @@ func (s *shutdown) init() {
 // Run starts the node, and shuts it down once ctx is done.
 func (n *Node) Run(ctx context.Context) error {
 	n.Inherit(ctx)
-	return graceful.Run(ctx, n.Start, n.Shutdown, n.shutdown.done, n.opts.Grace)
+	return graceful.Run(ctx, n.Start, n.Shutdown, n.shutdown.done, n.config.Grace)
 }
 
 // Shutdown takes the node out of the cluster. It waits for the node's runs until ctx is done.
@@ -67,8 +67,8 @@ func (n *Node) leave() error {
 	n.publishProfile() // which now says that it accepts no runs
 	unadopted := len(n.takeInherited())
 	isIdle := func(runs int) bool { return runs <= unadopted }
-	n.pollRuns(s.patient, isIdle)
-	drainErr := n.worker.drain(s.patient)
+	n.pollRuns(s.grace, isIdle)
+	drainErr := n.worker.drain(s.grace)
 
 	ctx, cancel := context.WithTimeout(context.Background(), nodeTimeout)
 	defer cancel()
@@ -89,8 +89,8 @@ func (n *Node) leave() error {
 
 func (n *Node) endLease() {
 	n.shutdown.stop()
-	if n.opts.Place != nil {
-		n.opts.Place.Vacate()
+	if n.config.Place != nil {
+		n.config.Place.Vacate()
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
@@ -101,7 +101,7 @@ func (n *Node) endLease() {
 // it, until the answer is enough or the leader cannot be asked.
 func (n *Node) pollRuns(ctx context.Context, enough func(runs int) bool) {
 	for wait := time.Millisecond; ; wait = min(2*wait, heartbeat) {
-		runs, err := countRuns(ctx, n.callIdempotent, n.name)
+		runs, err := countRuns(ctx, n.callIdempotent, n.Name())
 		if err != nil || enough(runs) {
 			return
 		}

@@ -36,8 +36,8 @@ const (
 	// claimTimeout is how long after its commit began a run may still start. One
 	// that is held up for longer goes back to the leader, for its misfire policy.
 	claimTimeout = 2 * nodeTimeout
-	// maxFinished is how many IDs fit a notification, whose limit is 8000 bytes.
-	maxFinished = 350
+	// maxResults is how many IDs fit a notification, whose limit is 8000 bytes.
+	maxResults = 350
 )
 
 func runIDs(fires []*dispatch.Fire) []int64 {
@@ -85,7 +85,7 @@ func claimTasks(ctx context.Context, db *pg.Pool, ids []int64, lease, claim int6
 	return pgx.CollectRows(rows, pgx.RowTo[job.RunID])
 }
 
-// finishTasks stores up to maxFinished results, and notifies the leader of their
+// finishTasks stores up to maxResults results, and notifies the leader of their
 // IDs. A late result still replaces "lost", if the leader has not read that yet.
 func finishTasks(ctx context.Context, db *pg.Pool, ids []int64, results [][]byte) error {
 	var payload []byte

@@ -16,7 +16,7 @@ func riverIsMigrated(f fixture) {
 	_, err = migrator.Migrate(f.Context(), rivermigrate.DirectionDown, nil) // by one step
 	f.check(err)
 
-	_, err = Join(f.Context(), f.address, Options{Logger: quiet})
+	_, err = Join(f.Context(), f.address, Config{Options: Options{Logger: quiet}})
 	if err == nil || !strings.Contains(err.Error(), "(old): stop every node") {
 		f.Fatalf("while an older node is running: %v", err)
 	}

@@ -38,8 +38,9 @@ type worker struct {
 
 func newWorker(n *Node) (_ *worker, err error) {
 	w := &worker{node: n, hasResult: newSignal()}
-	w.pool = pool.New(pool.Options{Name: n.name, Size: n.opts.Workers, Logger: n.opts.Logger, Now: n.opts.Now, Supervisor: n.opts.Place})
-	if place := n.opts.Place; place != nil {
+	w.pool = pool.New(pool.Options{Name: n.Name(), Size: n.config.Workers, Logger: n.config.Logger, Now: n.config.Now, Supervisor: n.config.Place})
+	place := n.config.Place
+	if place != nil {
 		w.pool.Register(job.ShellFunc, place.Run)
 		w.pool.Register(job.HTTPFunc, place.Run)
 	}
@@ -60,7 +61,7 @@ func (w *worker) Work(_ context.Context, delivery *river.Job[runBatch]) error {
 	}
 	var fires []*dispatch.Fire
 	if err := json.Unmarshal(delivery.Args.Fires, &fires); err != nil {
-		w.node.opts.Logger.Error("the node cannot read the runs that it was sent; is the leader another version?", "error", err)
+		w.node.config.Logger.Error("the node cannot read the runs that it was sent; is the leader another version?", "error", err)
 		return err
 	}
 	fires = w.claim(l, fires)
@@ -145,7 +146,7 @@ func (w *worker) storeResults(ctx context.Context) {
 		w.mu.Lock()
 		results := slices.Clone(w.unstored)
 		w.mu.Unlock()
-		for chunk := range slices.Chunk(results, maxFinished) {
+		for chunk := range slices.Chunk(results, maxResults) {
 			if !w.store(ctx, chunk) {
 				return
 			}
@@ -165,7 +166,8 @@ func (w *worker) store(ctx context.Context, results []dispatch.Result) bool {
 		bodies[i], _ = json.Marshal(&results[i]) // plain data always marshals
 	}
 	stored := retry(ctx, func() error { return finishTasks(ctx, w.node.db, ids, bodies) })
-	if place := w.node.opts.Place; stored && place != nil {
+	place := w.node.config.Place
+	if stored && place != nil {
 		for _, id := range ids {
 			place.Committed(job.RunID(id))
 		}

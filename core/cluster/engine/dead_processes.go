@@ -22,10 +22,10 @@ var processTable = sync.OnceValue(func() string {
 	return strings.TrimSpace(string(boot)) + " " + namespace
 })
 
-// endDeadNeighbours ends the leases of nodes whose process this one can see to be
-// gone, so that their jobs need not wait. That proves nothing of a node that has a
-// place, as its runs outlive it.
-func (n *Node) endDeadNeighbours(ctx context.Context) error {
+// endDeadLeases ends the leases of nodes whose process was on this machine and is
+// gone, so that their jobs need not wait. It passes over a node that has a [Place],
+// as the runs of that outlive its process.
+func (n *Node) endDeadLeases(ctx context.Context) error {
 	if processTable() == "" {
 		return nil
 	}

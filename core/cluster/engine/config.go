@@ -16,9 +16,9 @@ import (
 const (
 	// DefaultLease is the lease of a node that sets none.
 	DefaultLease = 5 * time.Minute
-	// StopTime is how long before its lease ends a node cancels its runs.
-	StopTime = 2 * time.Second
 
+	// stopMargin is how long before its lease ends a node cancels its runs.
+	stopMargin = 2 * time.Second
 	// heartbeat is how often a node renews its lease, and the leader checks on the nodes.
 	heartbeat = 250 * time.Millisecond
 	// nodeTimeout is how long after its last renewal a node gets no more runs, and
@@ -31,7 +31,7 @@ const (
 	retryWait = 50 * time.Millisecond
 )
 
-// Options configure a [Node]. Package cluster documents the first group.
+// Options are package cluster's, which documents them and converts its own to these.
 type Options struct {
 	Name    string
 	Workers int
@@ -40,6 +40,11 @@ type Options struct {
 	Lease   time.Duration
 	Logger  *slog.Logger
 	Now     func() time.Time
+}
+
+// A Config is a node's options, with what only the belfry program sets.
+type Config struct {
+	Options
 
 	// Place, if set, runs the node's commands and requests, which then outlive its process.
 	Place Place
@@ -54,44 +59,44 @@ type Options struct {
 	unnamed bool // Name was made up
 }
 
-func (o *Options) setDefaults() {
-	o.Lease = cmp.Or(o.Lease, DefaultLease)
-	o.Logger = cmp.Or(o.Logger, slog.Default())
-	if o.Host == "" {
-		o.Host, _ = os.Hostname() // names are unique without it
+func (c *Config) setDefaults() {
+	c.Lease = cmp.Or(c.Lease, DefaultLease)
+	c.Logger = cmp.Or(c.Logger, slog.Default())
+	if c.Host == "" {
+		c.Host, _ = os.Hostname() // names are unique without it
 	}
-	if o.Name == "" {
+	if c.Name == "" {
 		suffix := randomName()
-		if o.Place != nil {
-			suffix = digest([]byte(o.Place.ID())) // a node keeps its name along with its runs
+		if c.Place != nil {
+			suffix = digest([]byte(c.Place.ID())) // a node keeps its name along with its runs
 		}
-		o.Name = o.Host + "-" + suffix[:5]
-		o.unnamed = true
+		c.Name = c.Host + "-" + suffix[:5]
+		c.unnamed = true
 	}
 }
 
-func (o *Options) validate() error {
-	const shortestLease = StopTime + nodeTimeout
-	if o.Lease < shortestLease {
-		return fmt.Errorf("%w lease %s: the shortest is %s", core.ErrInvalid, o.Lease, shortestLease)
+func (c *Config) validate() error {
+	const shortestLease = stopMargin + nodeTimeout
+	if c.Lease < shortestLease {
+		return fmt.Errorf("%w lease %s: the shortest is %s", core.ErrInvalid, c.Lease, shortestLease)
 	}
-	if printable.Line(o.Name) != o.Name {
-		return fmt.Errorf("%w node name %q: it holds a control character or is not UTF-8", core.ErrInvalid, o.Name)
+	if printable.Line(c.Name) != c.Name {
+		return fmt.Errorf("%w node name %q: it holds a control character or is not UTF-8", core.ErrInvalid, c.Name)
 	}
 	return nil
 }
 
-func (o *Options) placeID() string {
-	if o.Place == nil {
+func (c *Config) placeID() string {
+	if c.Place == nil {
 		return ""
 	}
-	return o.Place.ID()
+	return c.Place.ID()
 }
 
 // now leaves Now nil for the machine's clock, on which the loop has a more exact alarm.
-func (o *Options) now() series.Instant {
-	if o.Now == nil {
+func (c *Config) now() series.Instant {
+	if c.Now == nil {
 		return series.InstantOf(time.Now())
 	}
-	return series.InstantOf(o.Now())
+	return series.InstantOf(c.Now())
 }
