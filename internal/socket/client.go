@@ -34,7 +34,7 @@ type Client struct {
 // change that a readOnly client asks for.
 func NewClient(path string, readOnly bool) *Client {
 	return &Client{readOnly: readOnly, transport: &http.Transport{
-		DialContext:           func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx, path) },
+		DialContext:           func(ctx context.Context, _, _ string) (net.Conn, error) { return DialRaw(ctx, path) },
 		DisableCompression:    true,
 		ExpectContinueTimeout: math.MaxInt64,
 	}}

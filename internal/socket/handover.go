@@ -30,5 +30,5 @@ func Resume(file *os.File, path string, logger *slog.Logger) (*Server, error) {
 		return nil, fmt.Errorf("listen on %s: %w", path, err)
 	}
 	info, _ := os.Lstat(path) // if it has been deleted, the server is not Reachable
-	return newServer(&boundSocket{listener: listener, path: path, file: info}, logger), nil
+	return newServer(&Listener{listener: listener, path: path, file: info}, logger), nil
 }

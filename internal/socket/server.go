@@ -27,7 +27,8 @@ const (
 type Server struct {
 	logger    *slog.Logger
 	http      *http.Server
-	socket    *boundSocket
+	socket    *Listener
+	accepted  *Listener // the socket that it last began to serve
 	accepting sync.WaitGroup
 	closing   context.Context
 	close     context.CancelFunc
@@ -43,14 +44,14 @@ type Server struct {
 // caller must hold the lock that proves such a socket dead. Clients wait until
 // [Server.Serve] is called.
 func Open(path string, logger *slog.Logger) (*Server, error) {
-	socket, err := bind(path)
+	socket, err := ListenRaw(path)
 	if err != nil {
 		return nil, err
 	}
 	return newServer(socket, logger), nil
 }
 
-func newServer(socket *boundSocket, logger *slog.Logger) *Server {
+func newServer(socket *Listener, logger *slog.Logger) *Server {
 	s := &Server{logger: logger, socket: socket, ready: make(chan struct{}), extra: map[string]func(context.Context, []byte) []byte{}}
 	s.closing, s.close = context.WithCancel(context.Background())
 	mux := http.NewServeMux()
@@ -66,10 +67,10 @@ func newServer(socket *boundSocket, logger *slog.Logger) *Server {
 // to start from a frozen one. [Server.Serve] implies it.
 func (s *Server) Accept() {
 	socket := s.socket
-	if socket.accepting {
+	if s.accepted == socket {
 		return
 	}
-	socket.accepting = true
+	s.accepted = socket
 	s.accepting.Go(func() {
 		err := s.http.Serve(socket.listener)
 		if !errors.Is(err, http.ErrServerClosed) && !errors.Is(err, net.ErrClosed) {
@@ -91,12 +92,12 @@ func (s *Server) Serve(control core.Control, info func() Info) {
 }
 
 // Reachable reports whether the socket is still at its path.
-func (s *Server) Reachable() bool { return s.socket.inPlace() }
+func (s *Server) Reachable() bool { return s.socket.InPlace() }
 
 // Rebind makes the socket again, under the same lock as [Open]. Clients that
 // are connected stay so.
 func (s *Server) Rebind() error {
-	socket, err := bind(s.socket.path)
+	socket, err := ListenRaw(s.socket.path)
 	if err != nil {
 		return err
 	}
@@ -160,14 +161,17 @@ func (s *Server) serveCall(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	control := s.control
-	if r.Header.Get(readOnlyHeader) != "" {
-		control = remote.ReadOnly(control)
-	} else if answer, ok := s.extra[r.PathValue("method")]; ok {
-		_, _ = w.Write(answer(r.Context(), request))
-		return
+	ctx, method := r.Context(), r.PathValue("method")
+	var response []byte
+	switch {
+	case r.Header.Get(readOnlyHeader) != "":
+		response = remote.Serve(ctx, remote.ReadOnly(s.control), method, request)
+	case s.extra[method] != nil:
+		response = s.extra[method](ctx, request)
+	default:
+		response = remote.Serve(ctx, s.control, method, request)
 	}
-	_, _ = w.Write(remote.Serve(r.Context(), control, r.PathValue("method"), request))
+	_, _ = w.Write(response) // fails only if the client has gone
 }
 
 func (s *Server) serveEvents(w http.ResponseWriter, r *http.Request) {

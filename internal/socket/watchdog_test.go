@@ -86,7 +86,7 @@ func TestCallWaitsForProgressAndForNothingElse(t *testing.T) {
 				network := &pipes{conns: make(chan net.Conn, 10)}
 				network.ctx, network.close = context.WithCancel(t.Context())
 				if !c.frozen {
-					server := newServer(&boundSocket{listener: network}, slog.New(slog.DiscardHandler))
+					server := newServer(&Listener{listener: network}, slog.New(slog.DiscardHandler))
 					server.Accept()
 					defer server.Close()
 					starting := time.AfterFunc(c.startUp, func() { server.Serve(c.scheduler, nil) })

@@ -10,17 +10,16 @@ import (
 	"path/filepath"
 )
 
-// A boundSocket is a listener and the file by which clients find it.
-type boundSocket struct {
+// A Listener is an owner-only socket, and the file by which clients find it.
+type Listener struct {
 	listener net.Listener
 	path     string
 	file     fs.FileInfo
-
-	accepting bool
 }
 
-// bind makes an owner-only socket at path, in place of any file that is there.
-func bind(path string) (*boundSocket, error) {
+// ListenRaw makes a socket for a protocol of the caller's own. It takes the place of
+// any file at path, which may be of any length.
+func ListenRaw(path string) (*Listener, error) {
 	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -38,21 +37,35 @@ func bind(path string) (*boundSocket, error) {
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
-	return &boundSocket{listener: listener, path: path, file: file}, nil
+	return &Listener{listener: listener, path: path, file: file}, nil
 }
 
-func (s *boundSocket) inPlace() bool {
-	present, err := os.Lstat(s.path)
-	return err == nil && os.SameFile(present, s.file)
+// Accept waits for the next client.
+func (l *Listener) Accept() (net.Conn, error) { return l.listener.Accept() }
+
+// Path returns where the socket was made.
+func (l *Listener) Path() string { return l.path }
+
+// InPlace reports whether clients can still find the socket.
+func (l *Listener) InPlace() bool {
+	present, err := os.Lstat(l.path)
+	return err == nil && os.SameFile(present, l.file)
 }
 
-func (s *boundSocket) unlink() {
-	if s.inPlace() {
-		_ = os.Remove(s.path) // a dead socket misleads nobody
+// Close removes the socket's file, and only then refuses clients.
+func (l *Listener) Close() {
+	l.unlink()
+	l.listener.Close()
+}
+
+func (l *Listener) unlink() {
+	if l.InPlace() {
+		_ = os.Remove(l.path) // a dead socket misleads nobody
 	}
 }
 
-func dial(ctx context.Context, path string) (net.Conn, error) {
+// DialRaw connects to a [Listener].
+func DialRaw(ctx context.Context, path string) (net.Conn, error) {
 	return viaShortPath(path, func(short string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", short)
 	})
