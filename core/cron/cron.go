@@ -55,8 +55,9 @@ func Parse(expr string, zone *time.Location) (*Expr, error) {
 	}
 	zone = wall.OrLocal(zone)
 	hash := maphash.String(seed, expr) ^ maphash.Comparable(seed, zone)
-	if e := exprs.find(hash, func(e *Expr) bool { return e.zone == zone && e.text == expr }); e != nil {
-		return e, nil
+	cached := exprs.find(hash, func(e *Expr) bool { return e.zone == zone && e.text == expr })
+	if cached != nil {
+		return cached, nil
 	}
 	var p parser
 	if err := p.parse(expr); err != nil {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/belfry-scheduler/belfry/internal/plural"
 	"github.com/belfry-scheduler/belfry/internal/timetext"
 )
@@ -167,12 +169,12 @@ func (r dayRule) describe() string {
 	case onAnyDay:
 	case onMonthdays:
 		if r.days != monthdayField.all() {
-			day = "the " + joinRuns(r.days.values(), ", ", ordinal)
+			day = "the " + joinRuns(r.days.values(), ", ", humanize.Ordinal)
 		}
 	case beforeLastDay:
 		switch {
 		case r.n > 0:
-			day = "the " + ordinal(r.n+1) + " last day"
+			day = "the " + humanize.Ordinal(r.n+1) + " last day"
 		case r.workday:
 			return "the last weekday"
 		default:
@@ -183,7 +185,7 @@ func (r dayRule) describe() string {
 	case onLastWeekday:
 		return "the last " + weekdayNames[r.days.first()]
 	case onNthWeekday:
-		return "the " + ordinal(r.n) + " " + weekdayNames[r.days.first()]
+		return "the " + humanize.Ordinal(r.n) + " " + weekdayNames[r.days.first()]
 	}
 	if r.workday {
 		return "the weekday nearest " + day
@@ -214,15 +216,6 @@ func formatClock(clock int64) string { return timetext.FormatClock(time.Duration
 
 func every(n int, unit string) string {
 	return "every " + strings.TrimPrefix(plural.Count(n, unit), "1 ")
-}
-
-func ordinal(n int) string {
-	suffix := "th"
-	last := n % 10
-	if 1 <= last && last <= 3 && n/10 != 1 {
-		suffix = [...]string{"st", "nd", "rd"}[last-1]
-	}
-	return strconv.Itoa(n) + suffix
 }
 
 // phrase joins the parts that are not empty.

@@ -48,7 +48,8 @@ var eventBridgeRate = regexp.MustCompile(`(?i)^rate ?\( ?([1-9]\d{0,5}) (minute|
 
 func readEventBridge(words []string) (Reading, bool) {
 	text := strings.Join(words, " ")
-	if rate := eventBridgeRate.FindStringSubmatch(text); rate != nil {
+	rate := eventBridgeRate.FindStringSubmatch(text)
+	if rate != nil {
 		every := "@every " + rate[1] + strings.ToLower(rate[2][:1])
 		return Reading{Spelling: every, Crontab: every}, true
 	}

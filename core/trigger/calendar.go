@@ -122,7 +122,8 @@ func (c *Calendar) expr() (*cron.Expr, error) {
 	if c.Cron == "" {
 		return nil, nil
 	}
-	if rest, _, _ := cron.CutZone(c.Cron, nil); rest != c.Cron {
+	rest, _, _ := cron.CutZone(c.Cron, nil)
+	if rest != c.Cron {
 		return nil, errors.New("a calendar's zone goes in its tz, not before the expression")
 	}
 	return cron.Parse(c.Cron, c.Zone)

@@ -12,7 +12,7 @@ import (
 	"github.com/belfry-scheduler/belfry/internal/wall"
 )
 
-// A Chain is a calendar with its bases, checked and ready for [Trigger.Upcoming].
+// A Chain is a calendar with its bases, checked and ready for [Trigger.Upcoming] and [Trigger.Losses].
 // The zero Chain excludes nothing.
 type Chain struct{ calendars series.Chain }
 

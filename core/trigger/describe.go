@@ -19,7 +19,8 @@ func (t *Trigger) Describe(group string) string {
 		names[i] = strings.TrimPrefix(t.After[i], group+"/")
 	}
 	text := "after " + strings.Join(names, ", ")
-	if more := len(t.After) - len(names); more > 0 {
+	more := len(t.After) - len(names)
+	if more > 0 {
 		text += fmt.Sprintf(" and %d more", more)
 	}
 	switch {

@@ -18,7 +18,8 @@ func ParseFrom(text string) (fromEnd bool, err error) {
 }
 
 func (t *Trigger) validateFromEnd() error {
-	if _, elapsed := t.Schedule.(interval); t.FromEnd && !elapsed {
+	_, elapsed := t.Schedule.(interval)
+	if t.FromEnd && !elapsed {
 		return errors.New(`it needs an every of elapsed time, such as "10m" or "1d", with no between or days; a calendar can limit the hours`)
 	}
 	return nil

@@ -75,7 +75,8 @@ func (w WorkdaySet) String() string {
 		}
 	}
 	list := strings.Join(words, ", ")
-	if last := len(words) - 1; last > 0 {
+	last := len(words) - 1
+	if last > 0 {
 		list = strings.Join(words[:last], ", ") + " and " + words[last]
 	}
 	return "the " + list + " working day"

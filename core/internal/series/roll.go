@@ -81,7 +81,8 @@ func (s *Series) rolledSlot(origin, from, limit Instant) (best rolled) {
 			best.source = source
 		}
 	}
-	if slot := s.Calendars.firstIncluded(s.Schedule, origin, max(from, origin), limit); slot != 0 {
+	slot := s.Calendars.firstIncluded(s.Schedule, origin, max(from, origin), limit)
+	if slot != 0 {
 		return rolled{slot, slot}
 	}
 	return best
@@ -230,7 +231,8 @@ func (c Chain) closureAt(at Instant) extent {
 // MovedFrom returns where the schedule has a slot that Roll has moved, or else 0.
 // Of several that have landed together, it is the first.
 func (s Series) MovedFrom(c Cursor, slot Instant) Instant {
-	if source := s.sourceOf(c.Origin, slot); source != slot {
+	source := s.sourceOf(c.Origin, slot)
+	if source != slot {
 		return source
 	}
 	return 0
@@ -240,7 +242,8 @@ func (s *Series) sourceOf(origin, slot Instant) Instant {
 	if s.Roll == NoRoll || slot == 0 {
 		return slot
 	}
-	if found := s.rolledSlot(origin, slot, slot); found.slot != 0 {
+	found := s.rolledSlot(origin, slot, slot)
+	if found.slot != 0 {
 		return found.source
 	}
 	return slot
