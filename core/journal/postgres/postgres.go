@@ -4,7 +4,8 @@
 // as search_path, and are created on first use. History is bounded as it is in
 // package sqlite.
 //
-// The caller sees to it that one scheduler at a time commits. Package cluster does.
+// It is not for users: nothing here keeps two schedulers from committing at once.
+// Programs use package cluster, which does, through [Journal.Pool] and [Journal.CommitWith].
 package postgres
 
 import (
