@@ -71,22 +71,27 @@ func (s *fileSet) watch(ctx context.Context) {
 		// The paths are followed before they are looked at, so no change falls between.
 		followed := s.isSettled() && signal.follow(s.watchedPaths())
 		s.reload(ctx, false)
-		s.pause(ctx, time.After(pollInterval), nil)
-		if followed && s.isSettled() {
-			s.pause(ctx, idle.After(), signal.changed) // a network's file system signals nothing
+		poll := !followed || !s.isSettled()
+		if !poll {
+			poll = s.pause(ctx, idle.After(), signal.changed) // a network's file system signals nothing
+		}
+		if poll { // also after a signal, as a busy folder sends them without end
+			s.pause(ctx, time.After(pollInterval), nil)
 		}
 	}
 }
 
-// pause waits for the end or for a change. A request to reload ends it too.
-func (s *fileSet) pause(ctx context.Context, end <-chan time.Time, changed <-chan struct{}) {
+// pause waits for the end or for a change, and reports the latter. A request to reload ends it too.
+func (s *fileSet) pause(ctx context.Context, end <-chan time.Time, changed <-chan struct{}) (signalled bool) {
 	select {
 	case <-end:
 	case <-changed:
+		return true
 	case <-s.reloads:
 		s.reload(ctx, true)
 	case <-ctx.Done():
 	}
+	return false
 }
 
 // isSettled reports whether every file had loaded as it was when last polled.
