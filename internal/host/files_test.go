@@ -218,9 +218,9 @@ func TestWhatIsReadAheadIsUsedOnlyIfNothingElseCanHaveChangedIt(t *testing.T) {
 	b.save("same.toml", jobs("same"))
 	b.save("edited.toml", jobs("before"))
 	b.save("borrows.toml", jobs("borrows")+"calendar = 'elsewhere'\n")
-	specs := b.config("same.toml", "edited.toml", "borrows.toml").Files
+	specs := b.config("edited.toml", "same.toml", "borrows.toml").Files
 	earlier := startReading(specs, false).await()
-	b.save("edited.toml", jobs("after"))
+	b.save("edited.toml", jobs("after")+"[calendar.elsewhere]\nweekdays = 'sun'\n")
 
 	reader := fileReader{earlier: earlier}
 	for i, r := range reader.readAll(specs) {

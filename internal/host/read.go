@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"reflect"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core"
@@ -64,14 +65,14 @@ type reading struct {
 	err     error
 	// inUse says that the error is only that the file is being written.
 	inUse bool
-	// standsAlone says that nothing but data has gone into content.
-	standsAlone bool
+	// borrowed are the calendars of other files that content was read with, or nil for those not found.
+	borrowed map[string]*trigger.Calendar
 }
 
 // A fileReader reads some files of a set, each in the light of the others.
 type fileReader struct {
 	stored  *storedDefinitions // nil if there is no state
-	earlier map[string]reading // by path, to use again if the data is the same
+	earlier map[string]reading // by path, to use again where nothing has changed
 
 	fresh     map[string]*core.Definitions // by path, of the files read so far
 	calendars map[string]*trigger.Calendar // that those define
@@ -97,7 +98,7 @@ func (fr *fileReader) readAll(specs []FileSpec) []reading {
 func isTOML(path string) bool { return jobfile.FormatOf(path) == jobfile.TOML }
 
 func (fr *fileReader) read(spec FileSpec) reading {
-	r := reading{data: spec.Data, standsAlone: isTOML(spec.Path)}
+	r := reading{data: spec.Data, borrowed: map[string]*trigger.Calendar{}}
 	if r.data == nil {
 		r.data, r.err = jobfile.Read(spec.Path)
 	}
@@ -107,22 +108,31 @@ func (fr *fileReader) read(spec FileSpec) reading {
 	if r.err != nil {
 		return reading{err: r.err}
 	}
-	if earlier, ok := fr.earlier[spec.Path]; ok && bytes.Equal(earlier.data, r.data) {
+	if earlier, ok := fr.earlier[spec.Path]; ok && fr.wouldRepeat(earlier, r.data) {
 		return earlier
 	}
 
 	opts := spec.Options
 	opts.Now = cmp.Or(opts.Now, time.Now())
 	opts.FindCalendar = func(name string) *trigger.Calendar {
-		r.standsAlone = false
-		return fr.findCalendar(name)
+		r.borrowed[name] = fr.findCalendar(name)
+		return r.borrowed[name]
 	}
 	if !isTOML(spec.Path) {
 		opts.Previous, opts.Others = fr.stored.of(spec.Path), fr.othersThan(spec.Path)
 	}
 	r.content, r.err = jobfile.Parse(spec.Path, r.data, opts)
-	r.standsAlone = r.standsAlone && r.err == nil && len(r.content.Includes) == 0
 	return r
+}
+
+// wouldRepeat reports whether parsing data now would give what a good reading has.
+func (fr *fileReader) wouldRepeat(earlier reading, data []byte) bool {
+	for name, calendar := range earlier.borrowed {
+		if !reflect.DeepEqual(calendar, fr.findCalendar(name)) {
+			return false
+		}
+	}
+	return earlier.content.Format == jobfile.TOML && len(earlier.content.Includes) == 0 && bytes.Equal(earlier.data, data)
 }
 
 func (fr *fileReader) add(f *jobfile.File) {

@@ -39,7 +39,7 @@ func keptReadings(readings []reading) *readAhead {
 	return a
 }
 
-// await returns the readings that can be used again, by path.
+// await returns the good readings, by path.
 func (a *readAhead) await() map[string]reading {
 	if a == nil {
 		return nil
@@ -47,7 +47,7 @@ func (a *readAhead) await() map[string]reading {
 	<-a.done
 	byPath := make(map[string]reading, len(a.readings))
 	for _, r := range a.readings {
-		if r.standsAlone {
+		if r.err == nil {
 			byPath[r.content.Path] = r
 		}
 	}

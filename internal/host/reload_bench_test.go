@@ -83,6 +83,30 @@ func BenchmarkFolder(b *testing.B) {
 	}
 }
 
+// BenchmarkFolderWithClashes starts on a folder in which one file in ten defines another's job again.
+func BenchmarkFolderWithClashes(b *testing.B) {
+	for _, files := range []int{100, 1000, 8000} {
+		b.Run(fmt.Sprint(files), func(b *testing.B) {
+			dir := b.TempDir()
+			for i := range files {
+				name := fmt.Sprint("j", i-i%10/9)
+				text := strings.ReplaceAll("[calendar.@]\nweekdays = 'sun'\n"+jobs(name)+"calendar = '@'\n", "@", fmt.Sprint("c", i))
+				if err := os.WriteFile(filepath.Join(dir, fmt.Sprint(i, ".toml")), []byte(text), 0o600); err != nil {
+					b.Fatal(err)
+				}
+			}
+			for b.Loop() {
+				h, err := Open(b.Context(), Config{State: Memory, Files: []FileSpec{{Path: dir}}, Logger: slog.New(slog.DiscardHandler)})
+				if err != nil {
+					b.Fatal(err)
+				}
+				_ = h.Close(b.Context())
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*files), "µs/file")
+		})
+	}
+}
+
 // teamFile has a flow of five jobs, and five jobs by themselves.
 func teamFile(team, version int) string {
 	text := fmt.Sprintf("tz = 'Europe/Berlin'\n[defaults]\ngroup = 'team%d'\ntimeout = '%dm'\nenv = { TEAM = '%[1]d' }\n", team, 10+version)
