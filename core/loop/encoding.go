@@ -3,6 +3,8 @@ package loop
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -39,10 +41,13 @@ func tables(state *store.State) map[string]table {
 
 func encode(state *store.State) (records []journal.Record, err error) {
 	for kind, t := range tables(state) {
+		first := len(records)
 		records, err = t.encode(kind, records)
 		if err != nil {
 			return nil, err
 		}
+		// A database writes many rows faster in the order of its index.
+		slices.SortFunc(records[first:], func(a, b journal.Record) int { return strings.Compare(a.Key, b.Key) })
 	}
 	return records, nil
 }

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	putRecordSQL    = `REPLACE INTO records (kind, key, value) VALUES (?, ?, ?)`
+	putRecordSQL    = `INSERT INTO records (kind, key, value) VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value`
 	deleteRecordSQL = `DELETE FROM records WHERE kind = ? AND key = ?`
 	putRunSQL       = `REPLACE INTO runs (id, job, trigger_key, trigger_group, outcome, started, size, body, flow, request, printed)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?)`

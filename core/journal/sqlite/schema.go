@@ -31,7 +31,13 @@ CREATE INDEX runs_by_outcome ON runs (outcome, id) WHERE outcome <> 'ok';
 CREATE TABLE outputs (id INTEGER PRIMARY KEY, job BLOB, size INTEGER, total INTEGER, head BLOB, tail BLOB);
 CREATE INDEX outputs_by_job ON outputs (job, id, size);`,
 
+	// A search in a table without row IDs copies the whole of each row that it meets, and a record may be megabytes.
 	2: `
+ALTER TABLE records RENAME TO records_1;
+CREATE TABLE records (kind TEXT, key TEXT, value BLOB NOT NULL, UNIQUE (kind, key));
+INSERT INTO records SELECT kind, key, value FROM records_1;
+DROP TABLE records_1;
+
 ALTER TABLE runs ADD COLUMN flow INTEGER;
 ALTER TABLE runs ADD COLUMN request INTEGER;
 ALTER TABLE runs ADD COLUMN printed INTEGER;
