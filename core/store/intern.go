@@ -18,10 +18,11 @@ const maxInterned = 4096
 type interner struct {
 	jobs     map[string]*job.Job
 	triggers map[trigger.Schedule]*trigger.Trigger
+	paths    map[string]string // which many definitions that are not alike have in common
 }
 
 func newInterner() interner {
-	return interner{map[string]*job.Job{}, map[trigger.Schedule]*trigger.Trigger{}}
+	return interner{map[string]*job.Job{}, map[trigger.Schedule]*trigger.Trigger{}, map[string]string{}}
 }
 
 // bareJob returns def as it is stored, with no key.
@@ -40,7 +41,19 @@ func (in *interner) job(def *job.Job) *job.Job {
 	if last := in.jobs[name]; last != nil && sameJob(last, &bare) {
 		return last
 	}
-	return remember(in.jobs, name, new(bare.Clone()))
+	own := bare.Clone()
+	own.Source.File = in.path(own.Source.File)
+	if own.Command != nil {
+		own.Command.Dir = in.path(own.Command.Dir)
+	}
+	return remember(in.jobs, name, &own)
+}
+
+func (in *interner) path(path string) string {
+	if shared, ok := in.paths[path]; ok {
+		return shared
+	}
+	return remember(in.paths, path, path)
 }
 
 // trigger returns an immutable definition like def, with no keys and no line.
@@ -49,7 +62,7 @@ func (in *interner) trigger(def *trigger.Trigger) *trigger.Trigger {
 		return last
 	}
 	own := cloneTrigger(*def)
-	own.Key, own.Job, own.Source.Line = "", "", 0
+	own.Key, own.Job, own.Source = "", "", job.Source{File: in.path(def.Source.File)}
 	return remember(in.triggers, def.Schedule, &own)
 }
 

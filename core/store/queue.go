@@ -15,7 +15,6 @@ import (
 // never left out of it, except while it waits in a [line] that will wake it.
 type Queue struct {
 	tree    *itemTree
-	hint    btree.PathHint // triggers that fire together are mostly queued again together
 	pending pendingInserts
 	filters filterIndexes
 	batch   batch
@@ -81,14 +80,17 @@ func (q *Queue) move(e *triggerEntry, to section) {
 	q.link(e, to)
 }
 
-func (q *Queue) link(e *triggerEntry, to section) {
+func (q *Queue) link(e *triggerEntry, to section) { q.linkNear(nil, e, to) }
+
+// linkNear is link with a hint of the place, which may be nil.
+func (q *Queue) linkNear(hint *btree.PathHint, e *triggerEntry, to section) {
 	e.section = to
 	if to == unlisted {
 		e.group.unlistedCount++
 		return
 	}
 	it := e.item()
-	q.tree.SetHint(it, &q.hint)
+	q.tree.SetHint(it, hint)
 	q.filters.insert(it)
 	if to == scheduled {
 		q.batch.noticeInsert(it)
@@ -115,7 +117,7 @@ func (q *Queue) unlink(e *triggerEntry) {
 // reports whether there are more. It is work for an idle moment: whatever needs
 // them there sooner flushes them itself.
 func (q *Queue) FlushPending() (more bool) {
-	return q.pending.take(stride, func(e *triggerEntry) { q.link(e, e.home()) })
+	return q.pending.take(stride, func(e *triggerEntry) { q.linkNear(&q.pending.hint, e, e.home()) })
 }
 
 // flushDueBy makes the tree complete up to limit.

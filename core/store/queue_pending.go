@@ -3,6 +3,8 @@ package store
 import (
 	"cmp"
 
+	"github.com/tidwall/btree"
+
 	"github.com/belfry-scheduler/belfry/core/internal/series"
 )
 
@@ -12,6 +14,7 @@ import (
 type pendingInserts struct {
 	entries  []*triggerEntry // any whose section is not pendingInsert has left since
 	earliest series.Instant  // none is due before it
+	hint     btree.PathHint  // triggers that fire together are mostly queued again together
 }
 
 func (p *pendingInserts) add(e *triggerEntry) {

@@ -52,11 +52,12 @@ type Store struct {
 	attention    attention
 	interned     interner
 
-	counters  Counters
-	fileEdits int // how many changes have listed files; see [Reload]
-	notes     map[string]string
-	changes   changeLog
-	events    publisher
+	counters   Counters
+	maintained series.Instant // when Maintain was last called
+	fileEdits  int            // how many changes have listed files; see [Reload]
+	notes      map[string]string
+	changes    changeLog
+	events     publisher
 }
 
 // New returns an empty store that publishes its changes on events. It keeps no
@@ -108,7 +109,10 @@ func (s *Store) Maintain(now series.Instant, firing bool) {
 	s.withdrawn.expire(now)
 	s.rests.resumeAll(now)
 	s.announceFeeds(now)
-	s.hastenExtraRuns(now)
+	if s.maintained == 0 || now < s.maintained {
+		s.hastenExtraRuns(now)
+	}
+	s.maintained = now
 	s.Queue.filters.dropUnused(now, maxFilters)
 	s.Runs.releaseMemory()
 }
