@@ -42,13 +42,9 @@ func (s *Scheduler) eachRun(ctx context.Context, q journal.Query, visit func(*jo
 // follow a run, ask again from [job.Chunk.Next] until the chunk is Done. Of long
 // output that gives the head and the tail, unless the offset is [job.Unabridged].
 func (s *Scheduler) Output(ctx context.Context, run job.RunID, offset int64) (job.Chunk, error) {
-	var unfinished bool
-	s.loop.Read(ctx, func(v *store.View) {
-		unfinished = v.Queued(run)
-		for fire := range v.Runs().All() {
-			unfinished = unfinished || fire.ID == run
-		}
-	})
+	var owner job.Key
+	s.loop.Read(ctx, func(v *store.View) { owner, _ = v.Unfinished(run) })
+	unfinished := owner != ""
 	asked := offset
 	offset, unabridged := job.PlainOffset(asked)
 	if unfinished || unabridged {

@@ -50,14 +50,7 @@ func (s *Scheduler) Cancel(ctx context.Context, key job.Key) (dropped int, err e
 func (s *Scheduler) Kill(ctx context.Context, run job.RunID) error {
 	var queued bool
 	var key job.Key
-	s.loop.Read(ctx, func(v *store.View) {
-		queued = v.Queued(run)
-		for fire := range v.Runs().All() {
-			if fire.ID == run {
-				key = fire.Job
-			}
-		}
-	})
+	s.loop.Read(ctx, func(v *store.View) { key, queued = v.Unfinished(run) })
 	if queued {
 		err := s.loop.Change(ctx, func(st *store.Store, now series.Instant) error {
 			queued = st.Cancel(run, now)
@@ -108,7 +101,9 @@ func (s *Scheduler) Resize(ctx context.Context, workers int) error {
 		pool := store.Subject{Name: "the pool", Detail: workersText(workers)}
 		s.auditOutside(ctx, func(st *store.Store, now series.Instant) { st.Audit.Record(store.Resized, pool, now) })
 	}
-	s.events.Publish(func() event.Event { return event.Event{Kind: event.PoolResized, Time: time.Now()} })
+	s.events.Publish(func() event.Event {
+		return event.Event{Kind: event.PoolResized, Time: time.Now(), Text: workersText(workers)}
+	})
 	return nil
 }
 

@@ -36,9 +36,9 @@ const (
 	FlowEnded  Kind = "flow-ended"  // Text names what failed, or is empty
 
 	ModeChanged Kind = "mode-changed" // Text is the new mode
-	PoolResized Kind = "pool-resized"
-	Fault       Kind = "fault"  // Text says why nothing fires, or is empty once that is over
-	Notice      Kind = "notice" // Text is a new notice, or is empty when one is withdrawn
+	PoolResized Kind = "pool-resized" // Text is the new size
+	Fault       Kind = "fault"        // Text says why nothing fires, or is empty once that is over
+	Notice      Kind = "notice"       // Text is a new notice, or is empty when one is withdrawn
 )
 
 // An Event is one thing that happened. Fields that do not apply are zero.

@@ -76,10 +76,7 @@ func (r *Runs) Killed() (ids []job.RunID) {
 
 // NoteKill audits the kill of a run, unless it had been killed already.
 func (s *Store) NoteKill(key job.Key, id job.RunID, now series.Instant) {
-	for run := range s.Runs.active() {
-		if run.ID != id {
-			continue
-		}
+	if run := s.Runs.find(id); run != nil {
 		if run.killed {
 			return
 		}
@@ -101,6 +98,16 @@ func (r *Runs) active() iter.Seq[*activeRun] {
 			}
 		}
 	}
+}
+
+// find returns nil if no run with that ID is going.
+func (r *Runs) find(id job.RunID) *activeRun {
+	for run := range r.active() {
+		if run.ID == id {
+			return run
+		}
+	}
+	return nil
 }
 
 func (r *Runs) of(fire *dispatch.Fire) *activeRun { return r.all[fire.Index] }

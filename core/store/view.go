@@ -214,8 +214,16 @@ func (v *View) Usual(key job.Key) time.Duration {
 	return j.health.usual()
 }
 
-// Queued reports whether a run is queued under that ID, and has not started.
-func (v *View) Queued(id job.RunID) bool { return v.store.queuedRun(id) != nil }
+// Unfinished returns the job of a run that is queued or going, or else "", and whether it is queued.
+func (v *View) Unfinished(id job.RunID) (owner job.Key, queued bool) {
+	if e := v.store.queuedRun(id); e != nil {
+		return e.job.key, true
+	}
+	if run := v.store.Runs.find(id); run != nil {
+		return run.Job, false
+	}
+	return "", false
+}
 
 // Note returns the text that a [Change] stored under name.
 func (v *View) Note(name string) string { return v.store.notes[name] }
