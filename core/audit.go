@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/belfry-scheduler/belfry/core/internal/series"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/journal"
 	"github.com/belfry-scheduler/belfry/core/store"
@@ -62,4 +63,13 @@ func (s *Scheduler) Audit(ctx context.Context, q AuditQuery) ([]AuditEntry, erro
 		}
 	}
 	return entries, nil
+}
+
+// auditOutside records a change that was not made to the store. That has had its
+// effect even if the journal fails, and so the error is of no use to the caller.
+func (s *Scheduler) auditOutside(ctx context.Context, record func(*store.Store, series.Instant)) {
+	_ = s.loop.Change(ctx, func(st *store.Store, now series.Instant) error {
+		record(st, now)
+		return nil
+	})
 }

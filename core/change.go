@@ -81,7 +81,7 @@ func (s *Scheduler) Apply(ctx context.Context, change Change) error {
 	})
 }
 
-// reload applies a change to files in the steps of a [store.Reload], between which fires go on.
+// reload applies a change to files in the stages of a [store.Reload], between which fires go on.
 func (s *Scheduler) reload(ctx context.Context, change store.Change) (err error) {
 	var r *store.Reload
 	s.loop.Read(ctx, func(v *store.View) { r, err = v.Compare(&change) })

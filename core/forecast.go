@@ -74,8 +74,8 @@ func (s *Scheduler) Forecast(ctx context.Context, span Span, limit int) (fires [
 		return nil, err
 	}
 	sim := forecast.New(f.Store, f.Now, series.InstantOf(span.From), span.end())
-	for i := range f.Going {
-		sim.Adopt(&f.Going[i], f.Now)
+	for i := range f.Running {
+		sim.Adopt(&f.Running[i], f.Now)
 	}
 	for fire, err := range expected(ctx, sim) {
 		if err != nil {

@@ -76,3 +76,14 @@ func (s *Scheduler) Owed(ctx context.Context, target job.Target) (Effect, error)
 	s.loop.Read(ctx, func(v *store.View) { effect, err = v.Owed(target) })
 	return Effect(effect), err
 }
+
+// SkipNext drops a trigger's next fire, or all that it owes, and records that as missed.
+func (s *Scheduler) SkipNext(ctx context.Context, key job.Key) error {
+	return s.loop.Change(ctx, func(st *store.Store, now series.Instant) error { return st.SkipNext(key, now) })
+}
+
+// ResetError takes a trigger out of error, if it is in error. Given the key of a
+// job and no trigger, it does so for all the job's triggers.
+func (s *Scheduler) ResetError(ctx context.Context, key job.Key) error {
+	return s.loop.Change(ctx, func(st *store.Store, now series.Instant) error { return st.ResetError(key, now) })
+}

@@ -97,8 +97,8 @@ func (s *Scheduler) Timeline(ctx context.Context, span Span, columns int) (Timel
 		c.flows[open.Number] = len(c.Flows)
 		c.Flows = append(c.Flows, ExpectedFlow{Root: open.Steps[0].Job, Start: span.From, Number: open.Number})
 	}
-	for i := range f.Going {
-		run := sim.Adopt(&f.Going[i], f.Now)
+	for i := range f.Running {
+		run := sim.Adopt(&f.Running[i], f.Now)
 		if run.End >= c.from {
 			c.occupy(run)
 		}

@@ -110,7 +110,7 @@ func (q *Queue) unacquire(e *triggerEntry) {
 	if e.acquired {
 		e.acquired, e.job.acquired = false, false
 		q.batch.stale = true
-		q.wake(jobTurn{e.job})
+		q.wake(idleJob{e.job})
 	}
 }
 
@@ -128,7 +128,7 @@ func (q *Queue) scan(now, limit series.Instant, take func(*triggerEntry) bool) (
 		if e.paused() {
 			q.refile(e)
 		} else {
-			q.wait(e, jobTurn{e.job})
+			q.wait(e, idleJob{e.job})
 		}
 	}
 	return stop

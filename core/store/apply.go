@@ -33,29 +33,29 @@ func (p *plan) apply(change *Change) error {
 	if err := p.check(change); err != nil {
 		return err
 	}
-	steps := make([]triggerStep, 0, 1)
-	steps = slices.Grow(steps, len(change.Triggers))
+	plans := make([]triggerPlan, 0, 1)
+	plans = slices.Grow(plans, len(change.Triggers))
 	for i := range change.Triggers {
-		step, err := p.planTrigger(&change.Triggers[i], change.Existing)
+		planned, err := p.planTrigger(&change.Triggers[i], change.Existing)
 		if err != nil {
 			return err
 		}
-		steps = append(steps, step)
+		plans = append(plans, planned)
 	}
-	roots, err := p.planDependencies(change, steps)
+	roots, err := p.planDependencies(change, plans)
 	if err != nil {
 		return err
 	}
 	p.roots = roots
-	p.audit(change, steps)
-	p.carryOut(change, steps)
+	p.audit(change, plans)
+	p.carryOut(change, plans)
 	return nil
 }
 
-func (p *plan) carryOut(change *Change, steps []triggerStep) {
+func (p *plan) carryOut(change *Change, plans []triggerPlan) {
 	s, now := p.store, p.now
-	for j := range p.concealed.all() {
-		s.withdrawn.reveal(j, now)
+	for j := range p.withWithdrawn.all() {
+		s.withdrawn.putBack(j, now)
 	}
 	p.takeAway()
 	if len(p.calendars)+len(p.locks)+len(change.Notes) > 0 {
@@ -68,8 +68,8 @@ func (p *plan) carryOut(change *Change, steps []triggerStep) {
 	for i := range change.Jobs {
 		jobs = append(jobs, s.putJob(change.Jobs[i].Key.Canonical(), &change.Jobs[i], now))
 	}
-	for i := range steps {
-		s.putTrigger(steps[i].definition(&change.Triggers[i]), &steps[i], change.Existing == Declare, now)
+	for i := range plans {
+		s.putTrigger(plans[i].definition(&change.Triggers[i]), &plans[i], change.Existing == Declare, now)
 	}
 	for key, root := range p.roots {
 		if e := s.index.trigger(key); e.read().Root != root {
@@ -77,7 +77,7 @@ func (p *plan) carryOut(change *Change, steps []triggerStep) {
 			s.changes.progress(key)
 		}
 	}
-	if len(p.calendars)+p.removedTriggers.size+p.withdrawnTriggers.size > 0 || slices.ContainsFunc(steps, triggerStep.replaces) {
+	if len(p.calendars)+p.removedTriggers.size+p.withdrawnTriggers.size > 0 || slices.ContainsFunc(plans, triggerPlan.replaces) {
 		s.Queue.recheck.gates = true
 	}
 
@@ -86,16 +86,16 @@ func (p *plan) carryOut(change *Change, steps []triggerStep) {
 		s.updatePlaceholder(j)
 		s.removeIfUnused(j, false, now)
 	}
-	for _, step := range steps {
-		if step.old != nil && !step.inPlace {
-			p.afterRemoval(step.old)
+	for _, planned := range plans {
+		if planned.old != nil && !planned.inPlace {
+			p.afterRemoval(planned.old)
 		}
 	}
 	for e := range p.removedTriggers.all() {
 		p.afterRemoval(e)
 	}
-	for j := range p.concealed.all() {
-		s.withdrawn.conceal(j, now)
+	for j := range p.withWithdrawn.all() {
+		s.withdrawn.takeOut(j, now)
 	}
 }
 
@@ -121,11 +121,11 @@ func (p *plan) takeAway() {
 	}
 	for e := range p.withdrawnTriggers.all() {
 		s.withdrawn.markTrigger(e, now)
-		p.concealed.add(e.job)
+		p.withWithdrawn.add(e.job)
 	}
 	for j := range p.withdrawnJobs.all() {
 		s.withdrawn.markJob(j, now)
-		p.concealed.add(j)
+		p.withWithdrawn.add(j)
 	}
 }
 
@@ -166,13 +166,13 @@ func (s *Store) redefineJob(j *jobEntry, def *job.Job, now series.Instant) {
 }
 
 // putTrigger stores a trigger as planned.
-func (s *Store) putTrigger(def *trigger.Trigger, step *triggerStep, declared bool, now series.Instant) {
-	e := step.old
-	if step.inPlace {
+func (s *Store) putTrigger(def *trigger.Trigger, planned *triggerPlan, declared bool, now series.Instant) {
+	e := planned.old
+	if planned.inPlace {
 		s.withdrawn.unmarkTrigger(e, now)
 		s.redefineTrigger(e, def, now)
 	} else {
-		e = s.addTrigger(def, step, now)
+		e = s.addTrigger(def, planned, now)
 		s.removeIfUnused(e.job, false, now)
 	}
 	if declared && !e.read().Declared {
@@ -181,23 +181,23 @@ func (s *Store) putTrigger(def *trigger.Trigger, step *triggerStep, declared boo
 	}
 }
 
-func (s *Store) addTrigger(def *trigger.Trigger, step *triggerStep, now series.Instant) *triggerEntry {
-	e := s.index.job(step.job).newTrigger(step.key, s.interned.trigger(def), def.Source.Line, step.cursor)
+func (s *Store) addTrigger(def *trigger.Trigger, planned *triggerPlan, now series.Instant) *triggerEntry {
+	e := s.index.job(planned.job).newTrigger(planned.key, s.interned.trigger(def), def.Source.Line, planned.cursor)
 	if e.cursor.Slot == 0 && !def.IsStep() {
 		e.status = completed
 	}
-	if step.pause != nil {
-		e.write().Pause = step.pause.copyFor(e.key)
+	if planned.pause != nil {
+		e.write().Pause = planned.pause.copyFor(e.key)
 	}
-	if step.inherit {
-		e.inherit(step.old, now)
+	if planned.inherit {
+		e.inherit(planned.old, now)
 	}
-	if step.old != nil {
-		s.discard(step.old, "the trigger was replaced", now)
+	if planned.old != nil {
+		s.discard(planned.old, "the trigger was replaced", now)
 	}
 	s.insertTrigger(e)
-	s.rests.noteAdded(e)
-	s.followPaused(e, step.inherit && step.old.def.Paused, now)
+	s.fromEnd.noteAdded(e)
+	s.followPaused(e, planned.inherit && planned.old.def.Paused, now)
 	s.events.trigger(event.TriggerAdded, e, now)
 	if e.status == completed && def.Source.File == "" && isOneShot(def) && e.cursor.Previous < e.cursor.Origin {
 		past := series.Step{Missed: 1, FirstMissed: e.cursor.Origin}
@@ -225,7 +225,7 @@ func (s *Store) redefineTrigger(e *triggerEntry, def *trigger.Trigger, now serie
 	s.update(e, func() {
 		s.dependencies.remove(e)
 		s.calendars.removeUser(e)
-		e.def, e.line = s.interned.trigger(def), int32(def.Source.Line)
+		e.def, e.sourceLine = s.interned.trigger(def), int32(def.Source.Line)
 		s.dependencies.add(e)
 		s.calendars.addUser(e)
 	})

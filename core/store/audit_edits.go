@@ -13,7 +13,7 @@ import (
 
 // audit records what the plan is about to do: an entry for each job that it adds,
 // edits or removes, each calendar and lock, and each file that any of those is from.
-func (p *plan) audit(change *Change, steps []triggerStep) {
+func (p *plan) audit(change *Change, plans []triggerPlan) {
 	s, edits := p.store, editAudit{audit: &p.store.Audit, now: p.now}
 	if s.Audit.Actor.User == "" {
 		return
@@ -35,10 +35,10 @@ func (p *plan) audit(change *Change, steps []triggerStep) {
 			edits.job(Edited, old.key, def.Source)
 		}
 	}
-	for i := range steps {
-		def, old := steps[i].definition(&change.Triggers[i]), steps[i].old
-		if !steps[i].inPlace || old.read().Withdrawn != 0 || !old.isDefinedAs(def) {
-			edits.job(Edited, steps[i].job, def.Source)
+	for i := range plans {
+		def, old := plans[i].definition(&change.Triggers[i]), plans[i].old
+		if !plans[i].inPlace || old.read().Withdrawn != 0 || !old.isDefinedAs(def) {
+			edits.job(Edited, plans[i].job, def.Source)
 		}
 	}
 	for _, entries := range [...]*smallSet[*triggerEntry]{&p.removedTriggers, &p.withdrawnTriggers} {
@@ -99,7 +99,8 @@ type editAudit struct {
 }
 
 func (a *editAudit) job(action Action, key job.Key, source job.Source) {
-	if _, twice := a.jobs.add(key); !twice {
+	_, twice := a.jobs.add(key)
+	if !twice {
 		a.record(action, Subject{Job: key}, source)
 	}
 }

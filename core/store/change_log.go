@@ -1,8 +1,10 @@
 package store
 
 import (
+	"encoding/json"
 	"strconv"
 
+	"github.com/belfry-scheduler/belfry/core/event"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/trigger"
 )
@@ -110,6 +112,22 @@ func (c *changeLog) note(name, text string) {
 		c.state.Notes[name] = nil
 	default:
 		c.state.Notes[name] = new(text)
+	}
+}
+
+func (c *changeLog) message(number int64, m *event.Message) {
+	if c.state != nil {
+		c.state.Messages[idKey(job.RunID(number))] = m
+	}
+}
+
+func (c *changeLog) delivery(key string, record json.RawMessage) {
+	switch {
+	case c.state == nil:
+	case record == nil:
+		c.state.Deliveries[key] = nil
+	default:
+		c.state.Deliveries[key] = &record
 	}
 }
 

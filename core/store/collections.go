@@ -177,8 +177,8 @@ func window[T any](t *btree.BTreeG[T], offset, limit int) (items []T, first int)
 	return items, first
 }
 
-// take yields the first n of seq.
-func take[T any](seq iter.Seq[T], n int) iter.Seq[T] {
+// firstN yields the first n of seq.
+func firstN[T any](seq iter.Seq[T], n int) iter.Seq[T] {
 	return func(yield func(T) bool) {
 		left := n
 		for value := range seq {

@@ -28,14 +28,14 @@ func (s *Store) Complete(result *dispatch.Result, now series.Instant) {
 		result.Reason = outage.reason
 	}
 	end := ending{result: result, run: result.Run(), job: active.job, entry: active.entry, orphaned: active.orphaned}
-	revealed := s.withdrawn.reveal(end.job, now)
+	wasOut := s.withdrawn.putBack(end.job, now)
 	s.Runs.end(active, now)
 	s.complete(&end, now)
-	s.rests.noteEnd(end.job, end.finished(now), now)
-	if revealed {
-		s.withdrawn.conceal(end.job, now)
+	s.fromEnd.noteEnd(end.job, end.finished(now), now)
+	if wasOut {
+		s.withdrawn.takeOut(end.job, now)
 	}
-	s.moveOn(now)
+	s.queueReady(now)
 }
 
 // An ending is a run that has just ended.
@@ -52,23 +52,24 @@ func (s *Store) complete(end *ending, now series.Instant) {
 	if e != nil && e.owes(now) && !j.def.Concurrent {
 		e.delay = max(e.delay, delayedByRun)
 	}
-	sequel := ""
+	retryNote := ""
 	if !end.orphaned {
 		s.keep(j, end.result)
-		sequel = s.scheduleRetry(end, now)
+		retryNote = s.scheduleRetry(end, now)
 	}
-	if sequel != "" && run.Reason != "" {
-		run.Reason += "; " + sequel
+	last := retryNote == ""
+	if !last && run.Reason != "" {
+		run.Reason += "; " + retryNote
 	}
 
 	s.changes.run(*run)
-	s.flows.record(run, e, sequel == "")
-	s.Outbox.pingResult(run, j, e, sequel == "")
-	s.Outbox.alert(j, isNews(run, sequel == ""), func() event.Event {
+	s.flows.record(run, e, last)
+	s.Outbox.pingResult(run, j, e, last)
+	s.Outbox.alert(j, isNews(run, last), func() event.Event {
 		ev := runEvent(event.RunFinished, *run, e, now)
-		ev.Text = sequel
-		if run.Outcome.Bad() && sequel == "" {
-			ev.Doomed, ev.DoomedMore = s.flows.doomedBy(run)
+		ev.Text = retryNote
+		if run.Outcome.Bad() && last {
+			ev.Doomed, ev.DoomedMore = s.flows.skippedBecauseOf(run)
 		}
 		if run.Outcome == job.Missed {
 			ev.Kind, ev.Cause = event.Missed, s.Outages.after(end.result.Fire.Fired).cause()
@@ -77,10 +78,10 @@ func (s *Store) complete(end *ending, now series.Instant) {
 	})
 	if !end.orphaned {
 		s.updateHealth(j, run, run.Outcome.Bad() || run.Outcome == job.Missed, now)
-	}
-	if !end.orphaned && run.Outcome.Bad() && sequel == "" {
-		j.health.Failing = true
-		s.attention.review(j)
+		if run.Outcome.Bad() && last {
+			j.health.Failing = true
+			s.attention.review(j)
+		}
 	}
 	if e != nil && e.status != removed {
 		s.applyInstruction(end.result.Then, e, run, now)
@@ -107,4 +108,40 @@ func withoutRedefined(kept job.Data, before, after *job.Job) job.Data {
 		return given && value != before.Data[key]
 	})
 	return kept
+}
+
+// applyInstruction does what a run of e asked for when it ended. It has no effect
+// on a trigger that has since taken the place of the one that fired.
+func (s *Store) applyInstruction(then job.Instruction, e *triggerEntry, run *job.Run, now series.Instant) {
+	fired := e.original()
+	switch {
+	case then == job.CompleteAllTriggers:
+		for sibling := range e.job.entries() {
+			s.setComplete(sibling, now)
+		}
+	case then == job.FailAllTriggers:
+		for sibling := range e.job.entries() {
+			s.setError(sibling, run, now)
+		}
+	case fired == nil:
+	case then == job.DeleteTrigger:
+		s.retire(fired, now)
+	case then == job.CompleteTrigger:
+		s.setComplete(fired, now)
+	case then == job.FailTrigger:
+		s.setError(fired, run, now)
+	}
+}
+
+// setComplete makes e complete, for good. An extra run has nothing to show for it, and goes.
+func (s *Store) setComplete(e *triggerEntry, now series.Instant) {
+	switch {
+	case e.status == completed || e.status == removed:
+	case !e.isTrigger():
+		s.retire(e, now)
+	default:
+		s.recordOwed(e, "the trigger was set complete", now)
+		s.update(e, func() { e.status = completed })
+		s.events.trigger(event.TriggerChanged, e, now)
+	}
 }

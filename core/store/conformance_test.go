@@ -96,7 +96,7 @@ func (p *player) play(words []string) (result string) {
 	case "complete":
 		p.end(p.fires[p.number(args[0])-1], job.OK, traceInstructions[args[1]])
 		// In Quartz an error takes the place of a pause. Ours keeps both.
-		p.resumeEach(func(e *triggerEntry) bool { return e.status == failed })
+		p.resumeEach(func(e *triggerEntry) bool { return e.status == inError })
 	default:
 		p.playPause(op, key)
 	}

@@ -137,8 +137,9 @@ func (x *extraRuns) setID(e *triggerEntry, id job.RunID) {
 	}
 }
 
-func (x *extraRuns) setParent(of, parent *triggerEntry) {
-	for child := range x.of(of) {
+// setParent links the extra runs of e to parent, which is e or nil.
+func (x *extraRuns) setParent(e, parent *triggerEntry) {
+	for child := range x.of(e) {
 		child.extras.parent = parent
 		x.queue.refile(child)
 	}

@@ -22,27 +22,29 @@ func (s *Store) Fire(now series.Instant, assign Assign, fires []*dispatch.Fire) 
 		if !e.acquired {
 			continue
 		}
-		if fire := s.fire(e, assign, now); fire != nil {
+		fire := s.fire(e, assign, now)
+		if fire != nil {
 			fires = append(fires, fire)
 		}
 	}
 	s.Queue.batch.reset()
-	s.moveOn(now)
+	s.queueReady(now)
 	return fires
 }
 
 // fire returns nil if e starts no run.
 func (s *Store) fire(e *triggerEntry, assign Assign, now series.Instant) *dispatch.Fire {
-	step, ok := s.stepOf(e, now)
+	advance, ok := s.advanceOf(e, now)
 	if !ok {
 		return nil
 	}
-	if step.Slot == 0 {
-		s.recordMisfire(e, step, now)
-		s.advance(e, step.Next, now)
+	if advance.Slot == 0 {
+		s.recordMisfire(e, advance, now)
+		s.moveCursor(e, advance.Next, now)
 		return nil
 	}
-	if lacking := s.lacks(e, now); lacking != nil {
+	lacking := s.lacks(e, now)
+	if lacking != nil {
 		s.Queue.wait(e, lacking...)
 		return nil
 	}
@@ -55,41 +57,42 @@ func (s *Store) fire(e *triggerEntry, assign Assign, now series.Instant) *dispat
 		s.Queue.wait(e, nodeKindOf(e.job.def))
 		return nil
 	}
-	s.recordMisfire(e, step, now)
-	fire := s.beginRun(e, step, node, now)
-	s.advance(e, step.Next, now)
-	s.rests.noteStart(e, fire, now)
+	s.recordMisfire(e, advance, now)
+	fire := s.beginRun(e, advance, node, now)
+	s.moveCursor(e, advance.Next, now)
+	s.fromEnd.noteStart(e, fire, now)
 	s.changes.run(fire.Run())
 	return fire
 }
 
-// stepOf returns what firing e comes to, or false if e has been put off.
-func (s *Store) stepOf(e *triggerEntry, now series.Instant) (step series.Step, ok bool) {
+// advanceOf returns what firing e comes to, or false if e has been put off.
+func (s *Store) advanceOf(e *triggerEntry, now series.Instant) (advance series.Step, ok bool) {
 	if e.def.IsGated() {
-		return s.gates.step(e, now)
+		return s.gates.pass(e, now)
 	}
 	if e.isBackground() && e.due < now && s.Queue.holdsUpOthers(e, now) {
 		s.update(e, func() { e.cursor.Slot = now }) // behind all that is due
-		return step, false
+		return advance, false
 	}
-	return e.step(now), true
+	return e.fireAt(now), true
 }
 
 // lacks returns what e has to wait for before it looks for a node, or nil.
 func (s *Store) lacks(e *triggerEntry, now series.Instant) []resource {
-	if flow := s.flows.admit(e, now); flow != nil {
+	flow := s.flows.admit(e, now)
+	if flow != nil {
 		return []resource{flow}
 	}
 	return s.locks.lacks(e)
 }
 
 // beginRun begins a run of e, which has not advanced yet.
-func (s *Store) beginRun(e *triggerEntry, step series.Step, node string, now series.Instant) *dispatch.Fire {
+func (s *Store) beginRun(e *triggerEntry, advance series.Step, node string, now series.Instant) *dispatch.Fire {
 	j, extra := e.job, e.read().ExtraRun
 	fire := dispatch.Fire{
 		Job: j.key, Trigger: e.key, Attempt: 1, Definition: j.def, Data: s.dataFor(e), Locks: j.def.Locks, Node: node,
-		Scheduled: step.Slot, Due: max(e.due, step.Slot, e.read().GateOpened), Fired: now,
-		Previous: e.cursor.Previous, Next: step.Next.Slot,
+		Scheduled: advance.Slot, Due: max(e.due, advance.Slot, e.read().GateOpened), Fired: now,
+		Previous: e.cursor.Previous, Next: advance.Next.Slot,
 	}
 	if extra == nil {
 		fire.ID = s.nextRunID()
@@ -122,8 +125,8 @@ func (e *triggerEntry) ownData() job.Data {
 	return e.def.Data
 }
 
-// advance moves e on to a later cursor, and retires it if that is the end.
-func (s *Store) advance(e *triggerEntry, next series.Cursor, now series.Instant) {
+// moveCursor moves e on to a later cursor, and retires it if that is the end.
+func (s *Store) moveCursor(e *triggerEntry, next series.Cursor, now series.Instant) {
 	s.update(e, func() { e.cursor, e.delay = next, notDelayed })
 	s.retireIfSpent(e, now)
 }
@@ -167,8 +170,9 @@ func (s *Store) Adopt(run *job.Run, now series.Instant) *dispatch.Fire {
 		j = &jobEntry{key: run.Job, def: &job.Job{}}
 		s.Runs.removedJobs[run.Job] = j
 	}
-	if s.withdrawn.reveal(j, now) {
-		defer s.withdrawn.conceal(j, now)
+	wasOut := s.withdrawn.putBack(j, now)
+	if wasOut {
+		defer s.withdrawn.takeOut(j, now)
 	}
 	started := series.InstantOf(run.Started)
 	fire := dispatch.Fire{

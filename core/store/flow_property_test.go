@@ -108,7 +108,7 @@ func (m *flowMachine) checkLocks(fire *dispatch.Fire) {
 			claims += count(slices.Contains(other.Locks, name))
 		}
 		for e := range m.index.entries() {
-			waits := e.section == waiting && e.extras.lines[0].resource.delay() == delayedByLock && !e.paused()
+			waits := e.section == inLine && e.extras.lines[0].resource.delay() == delayedByLock && !e.paused()
 			claims += count(waits && e.due < fire.Due && fire.Job != "gated" && slices.Contains(m.locks[e.job.key], name) && fire.Next <= fire.Scheduled)
 		}
 		m.check(claims < lockSlots[name], "run %d of %s took %s from %d others", fire.ID, fire.Job, name, claims)
@@ -211,7 +211,7 @@ func (m *flowMachine) setPaused(key job.Key, paused bool) {
 func (m *flowMachine) drain() {
 	for j := range m.index.jobs() {
 		m.setPaused(j.key, false)
-		if e := m.index.trigger(j.key); e.status == failed {
+		if e := m.index.trigger(j.key); e.status == inError {
 			m.must(m.ResetError(j.key, m.now))
 		}
 	}

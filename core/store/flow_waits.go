@@ -11,59 +11,53 @@ import (
 	"github.com/belfry-scheduler/belfry/core/trigger"
 )
 
-// A rootTurn is the right to open a flow, or to run its root, without overlapping
-// one that is open.
-type rootTurn struct {
+// A flowRoom is what a root waits for while it has as many flows open as it may.
+type flowRoom struct {
 	flows *flows
 	root  job.Key
-	// patient is set for those who also wait for a flow that only pauses keep open.
-	patient bool
+	// waitsForStalled is set for a backfill or a rerun, which does not displace a flow
+	// that only pauses keep open.
+	waitsForStalled bool
 }
 
-func (t rootTurn) free() int {
-	open := t.flows.open[t.root].len()
+func (r flowRoom) free() int {
+	open := r.flows.open[r.root].len()
 	room := 1 - open
-	if j := t.flows.store.index.job(t.root); j != nil && j.def.Concurrent {
+	if j := r.flows.store.index.job(r.root); j != nil && j.def.Concurrent {
 		room = maxOpenFlows - open
 	}
-	if room <= 0 && !t.patient && t.stalled() != nil {
+	if room <= 0 && !r.waitsForStalled && r.stalled() != nil {
 		return 1
 	}
 	return room
 }
 
 // stalled returns the oldest of the root's flows that only pauses keep open, or nil.
-func (t rootTurn) stalled() (first *flow) {
-	for f := range t.flows.open[t.root].all {
-		if (first == nil || f.Number < first.Number) && f.isStalled() {
-			first = f
-		}
-	}
-	return first
-}
+func (r flowRoom) stalled() *flow { return r.flows.oldestOpen(r.root, (*flow).isStalled) }
 
-func (t rootTurn) describe(runs *Runs) trigger.Wait {
-	f := t.flows.oldestOpen(t.root)
+func (r flowRoom) describe(runs *Runs) trigger.Wait {
+	f := r.flows.oldestOpen(r.root, (*flow).isOpen)
 	if f == nil {
 		return trigger.Wait{Kind: trigger.ForFlow, What: "another fire of its root"}
 	}
 	return flowProgress{f}.describe(runs)
 }
 
-func (rootTurn) delay() delay { return delayedByFlow }
+func (flowRoom) delay() delay { return delayedByFlow }
 
-func (t rootTurn) String() string { return t.root.String() }
+func (r flowRoom) String() string { return r.root.String() }
 
-func (fs *flows) oldestOpen(root job.Key) (first *flow) {
+// oldestOpen returns the oldest of a root's open flows that passes a test, or nil.
+func (fs *flows) oldestOpen(root job.Key, test func(*flow) bool) (first *flow) {
 	for f := range fs.open[root].all {
-		if first == nil || f.Number < first.Number {
+		if (first == nil || f.Number < first.Number) && test(f) {
 			first = f
 		}
 	}
 	return first
 }
 
-// flowProgress is the resource of waiting for a flow to move on. Whenever it does,
+// flowProgress is the resource of waiting for any change in a flow. At each,
 // all waiters are woken to see for themselves.
 type flowProgress struct{ flow *flow }
 
@@ -91,11 +85,11 @@ func (fs *flows) blocking(e *triggerEntry) resource {
 	if len(fs.open) == 0 || !e.startsAfresh() {
 		return nil
 	}
-	turn := rootTurn{fs, e.job.key, e.isBackground()}
-	if turn.free() > 0 {
+	room := flowRoom{fs, e.job.key, e.isBackground()}
+	if room.free() > 0 {
 		return nil
 	}
-	return turn
+	return room
 }
 
 // admit is blocking for an entry that is firing. It reopens a rerun's flow, and
@@ -107,24 +101,24 @@ func (fs *flows) admit(e *triggerEntry, now series.Instant) resource {
 	if extra := e.read().ExtraRun; extra != nil && extra.Reopens {
 		return fs.reopen(e, now)
 	}
-	patient := rootTurn{fs, e.job.key, true}
-	for fs.blocking(e) == nil && e.startsAfresh() && !e.runsAlone() && patient.free() <= 0 {
-		fs.giveUp(patient.stalled(), now)
+	strict := flowRoom{fs, e.job.key, true}
+	for fs.blocking(e) == nil && e.startsAfresh() && !e.runsAlone() && strict.free() <= 0 {
+		fs.abandon(strict.stalled(), now)
 	}
 	return fs.blocking(e)
 }
 
-// giveUp records as missed all that waits in a stalled flow.
-func (fs *flows) giveUp(f *flow, now series.Instant) {
+// abandon records as missed all that waits in a stalled flow.
+func (fs *flows) abandon(f *flow, now series.Instant) {
 	s := fs.store
 	for _, e := range slices.SortedFunc(maps.Keys(f.entries), byKey) {
 		if !e.extras.ExtraRun.Reopens {
-			step := e.drop(now)
-			s.recordMiss(e, step, miss{reason: "paused until the next flow was due", trouble: true}, now)
-			s.advance(e, step.Next, now)
+			advance := e.drop(now)
+			s.recordMiss(e, advance, miss{reason: "paused until the next flow was due", trouble: true}, now)
+			s.moveCursor(e, advance.Next, now)
 		}
 	}
-	fs.advance(now)
+	fs.decideReady(now)
 }
 
 // awaitedBy returns the oldest open flow that has yet to decide a step, or nil, and the step's place in it.

@@ -22,7 +22,7 @@ type flows struct {
 	byNumber map[job.RunID]*flow
 	open     multimap[job.Key, *flow] // by root
 
-	// What [flows.advance] has yet to look at. It waits for the end of an
+	// What [flows.decideReady] has yet to look at. It waits for the end of an
 	// operation, when the store is whole.
 	ready   []turnRef
 	touched set[*flow]
@@ -84,7 +84,7 @@ func (fs *flows) removeEntry(e *triggerEntry) {
 	}
 }
 
-// startsAfresh reports whether e's run is no attempt at a fire that has begun, and no turn in a flow.
+// startsAfresh reports whether e's run begins something new: it is no retry, no recovery and no turn in a flow.
 func (e *triggerEntry) startsAfresh() bool {
 	return e.kind().newFire && (e.isTrigger() || e.extras.ExtraRun.Flow == 0 || e.extras.ExtraRun.Alone)
 }
@@ -127,12 +127,12 @@ func (fs *flows) record(run *job.Run, e *triggerEntry, last bool) {
 	fs.moveTurn(f, place, turn, run.Finished)
 }
 
-// maxDoomed is how many of the steps that a failure stops its event names.
-const maxDoomed = 20
+// maxSkippedNamed is how many of the steps that a failure stops its event names.
+const maxSkippedNamed = 20
 
-// doomedBy returns the steps that are or will be skipped because a run has finally
+// skippedBecauseOf returns the steps that are or will be skipped because a run has finally
 // ended badly, and whether there are more than that.
-func (fs *flows) doomedBy(run *job.Run) (steps []job.Key, more bool) {
+func (fs *flows) skippedBecauseOf(run *job.Run) (steps []job.Key, more bool) {
 	f := fs.byNumber[run.Flow]
 	if f == nil {
 		return nil, false
@@ -142,7 +142,7 @@ func (fs *flows) doomedBy(run *job.Run) (steps []job.Key, more bool) {
 	for place := range f.reach(from, needsSuccess) {
 		switch {
 		case !ok || place == from || f.turns[place].Stage != undecided:
-		case len(steps) == maxDoomed:
+		case len(steps) == maxSkippedNamed:
 			return steps, true
 		default:
 			steps = append(steps, f.Steps[place].Job)
@@ -151,9 +151,9 @@ func (fs *flows) doomedBy(run *job.Run) (steps []job.Key, more bool) {
 	return steps, false
 }
 
-// advance decides the turns whose upstreams are final, wakes what waits for the
+// decideReady decides the turns whose upstreams are final, wakes what waits for the
 // flows that have moved, and forgets those that are over.
-func (fs *flows) advance(now series.Instant) {
+func (fs *flows) decideReady(now series.Instant) {
 	if fs.touched.len() == 0 {
 		return
 	}
@@ -168,9 +168,9 @@ func (fs *flows) advance(now series.Instant) {
 	s := fs.store
 	for f := range fs.touched.all {
 		s.Queue.wakeAll(flowProgress{f})
-		s.Queue.release(rootTurn{fs, f.root(), false})
-		s.Queue.release(rootTurn{fs, f.root(), true})
-		s.rests.noteEnd(s.index.job(f.root()), now, now)
+		s.Queue.release(flowRoom{fs, f.root(), false})
+		s.Queue.release(flowRoom{fs, f.root(), true})
+		s.fromEnd.noteEnd(s.index.job(f.root()), now, now)
 		if !f.isOpen() && len(f.entries) == 0 {
 			delete(fs.byNumber, f.Number)
 			s.changes.forgetFlow(f.Number, len(f.turns))
@@ -208,7 +208,7 @@ func (fs *flows) decide(f *flow, place int, now series.Instant) {
 		run.Reason, run.Cause = cause.String(), cause.Run
 	case e == nil:
 		run.Reason = "it was removed"
-	case e.status == failed:
+	case e.status == inError:
 		run.Outcome, run.Missed, run.Reason = job.Missed, 1, delayReasons[delayedByError]
 	default:
 		run.Reason = "its trigger is complete"
@@ -235,7 +235,7 @@ func (v *View) OpenFlow(number job.RunID) (root job.Key, open bool) {
 // OpenFlows returns up to limit of the flows that are open, oldest first.
 func (v *View) OpenFlows(limit int) (open []*Flow) {
 	members := func(flows set[*flow]) iter.Seq[*flow] { return flows.all }
-	for f := range take(flatten(maps.Values(v.store.flows.open), members), limit) {
+	for f := range firstN(flatten(maps.Values(v.store.flows.open), members), limit) {
 		open = append(open, f.Flow)
 	}
 	slices.SortFunc(open, func(a, b *Flow) int { return cmp.Compare(a.Number, b.Number) })

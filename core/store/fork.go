@@ -11,9 +11,9 @@ import (
 // A Fork is a copy of a store, to run ahead in time.
 type Fork struct {
 	*Store
-	Now   series.Instant
-	Reach series.Instant // the time up to which it lacks no trigger
-	Going []job.Run      // for it to adopt
+	Now     series.Instant
+	Reach   series.Instant // the time up to which it lacks no trigger
+	Running []job.Run      // for it to adopt
 }
 
 // Fork copies the store. Of the triggers that are yet to come due it takes those
@@ -28,7 +28,7 @@ func (v *View) Fork(until series.Instant, most int) (_ *Fork, err error) {
 	maps.Copy(fork.locks.defined, s.locks.defined)
 	fork.copyFlows(s)
 	for fire := range s.Runs.All() {
-		fork.Going = append(fork.Going, fire.Run())
+		fork.Running = append(fork.Running, fire.Run())
 	}
 
 	pace := pacer{yield: v.yield}
@@ -36,7 +36,7 @@ func (v *View) Fork(until series.Instant, most int) (_ *Fork, err error) {
 		if it.entry.canFire() && it.entry.isTrigger() || it.entry.read().AwaitsEnd {
 			fork.copyEntry(it.entry)
 		}
-		err = pace.step()
+		err = pace.next()
 		return err == nil
 	}
 	tree := s.Queue.tree.Copy() // on write, so that it stays as it is while the view yields
@@ -107,7 +107,7 @@ func (f *Fork) copyEntry(e *triggerEntry) {
 	if c := e.read().calendar; c != nil {
 		f.calendars.byName[e.def.Calendar] = c
 	}
-	f.restoreTrigger(e.key, e.def, int(e.line), f.copyJob(e.job), progress)
+	f.restoreTrigger(e.key, e.def, int(e.sourceLine), f.copyJob(e.job), progress)
 }
 
 // FastForward moves a fork on to a later time, as if every fire before it had succeeded.
@@ -119,16 +119,16 @@ func (s *Store) FastForward(to series.Instant) {
 		}
 	}
 	s.flows = newFlows(s)
-	s.rests.resumeAll(to)
+	s.fromEnd.giveSlots(to)
 	for e := range s.index.entries() {
 		for e.canFire() && e.due < to && !e.paused() {
 			// Only by firing does a trigger use up its times.
-			step := e.step(e.due)
+			advance := e.fireAt(e.due)
 			if e.def.Times == 0 {
-				step = e.drop(to - 1)
+				advance = e.drop(to - 1)
 			}
-			s.assumeSuccess(e.job, step.Next.Previous)
-			s.advance(e, step.Next, to)
+			s.assumeSuccess(e.job, advance.Next.Previous)
+			s.moveCursor(e, advance.Next, to)
 		}
 	}
 }

@@ -10,23 +10,23 @@ import (
 	"github.com/belfry-scheduler/belfry/core/trigger"
 )
 
-// checkRests checks that no chain has ended: each has a slot, or a reason to have none.
-func (r *harness) checkRests() {
+// checkFromEnd checks that no chain has ended: each has a slot, or a reason to have none.
+func (r *harness) checkFromEnd() {
 	r.t.Helper()
 	awaiting := 0
 	for e := range r.index.entries() {
-		_, listed := r.rests.awaiting[e]
+		_, listed := r.fromEnd.awaiting[e]
 		awaits := e.read().AwaitsEnd
 		awaiting += count(awaits)
 		r.check(listed == awaits && (!awaits || e.due == 0), "trigger %s awaits an end (%v, listed %v), and is due at %d", e.key, awaits, listed, e.due)
 		spent := e.status == completed || e.def.Times != 0 && int(e.cursor.Fired) >= e.def.Times
 		r.check(!e.def.FromEnd || awaits || spent || e.due != 0, "the chain of trigger %s has ended", e.key)
 	}
-	r.check(awaiting == len(r.rests.awaiting), "%d triggers await an end, and %d are listed", awaiting, len(r.rests.awaiting))
+	r.check(awaiting == len(r.fromEnd.awaiting), "%d triggers await an end, and %d are listed", awaiting, len(r.fromEnd.awaiting))
 }
 
 func (m *machine) checkNoneAwaitsInVain() {
-	for e := range m.rests.awaiting {
+	for e := range m.fromEnd.awaiting {
 		busy := e.job.isRunning() || m.flows.open[e.job.key].len() > 0
 		for other := range e.job.entries() {
 			busy = busy || !other.isTrigger()

@@ -30,13 +30,13 @@ func newGates(s *Store) gates {
 	return gates{s, newTree(func(a, b deadline) bool { return a.at < b.at || a.at == b.at && a.key < b.key })}
 }
 
-// A success is the resource of waiting for a job to succeed. Each waiter needs it
+// An upstreamSuccess is the resource of waiting for a job to succeed. Each waiter needs it
 // for a slot of its own, so all are woken to see for themselves.
-type success struct{ job *jobEntry }
+type upstreamSuccess struct{ job *jobEntry }
 
-func (success) free() int { return 0 }
+func (upstreamSuccess) free() int { return 0 }
 
-func (r success) describe(*Runs) trigger.Wait {
+func (r upstreamSuccess) describe(*Runs) trigger.Wait {
 	wait := trigger.Wait{Kind: trigger.ForGate, What: r.job.key.String() + " to succeed"}
 	if r.job.isRunning() {
 		wait.What += fmt.Sprintf(" (run %d is going)", r.job.newest.ID)
@@ -44,29 +44,30 @@ func (r success) describe(*Runs) trigger.Wait {
 	return wait
 }
 
-func (success) delay() delay { return delayedByGate }
+func (upstreamSuccess) delay() delay { return delayedByGate }
 
-// step is [triggerEntry.step] for a gated trigger. If the fire cannot go yet, it
+// pass is [triggerEntry.fireAt] for a gated trigger. If the fire cannot go yet, it
 // has e wait or records the miss, and returns false.
-func (g *gates) step(e *triggerEntry, now series.Instant) (step series.Step, open bool) {
+func (g *gates) pass(e *triggerEntry, now series.Instant) (advance series.Step, open bool) {
 	s := g.store
-	if upstream := g.closedBy(e, e.cursor.Slot); upstream != nil {
+	upstream := g.closedBy(e, e.cursor.Slot)
+	if upstream != nil {
 		g.hold(e, upstream, now)
-		return step, false
+		return advance, false
 	}
 	// Waiting is no misfire: lateness counts from when the gate opened.
 	opened := e.read().GateOpened
 	if opened > e.due && now.Sub(opened) <= e.def.EffectiveMisfireThreshold() {
-		return e.step(e.due), true
+		return e.fireAt(e.due), true
 	}
-	step = e.step(now)
-	if step.Slot > e.cursor.Slot && g.closedBy(e, step.Slot) != nil { // the slot that the policy picks has to wait
-		earlier := e.series().Drop(e.cursor, step.Slot-1)
-		s.recordMisfire(e, earlier, now)
-		s.advance(e, earlier.Next, now)
-		return step, false
+	advance = e.fireAt(now)
+	if advance.Slot > e.cursor.Slot && g.closedBy(e, advance.Slot) != nil { // the slot that the policy picks has to wait
+		dropped := e.series().Drop(e.cursor, advance.Slot-1)
+		s.recordMisfire(e, dropped, now)
+		s.moveCursor(e, dropped.Next, now)
+		return advance, false
 	}
-	return step, true
+	return advance, true
 }
 
 // hold has e wait for upstream, or records the fires whose wait is over as missed.
@@ -74,7 +75,7 @@ func (g *gates) hold(e *triggerEntry, upstream *jobEntry, now series.Instant) {
 	s, slots := g.store, e.series()
 	until := e.gateDeadline()
 	if until == 0 || now < until {
-		s.Queue.wait(e, success{upstream})
+		s.Queue.wait(e, upstreamSuccess{upstream})
 		if until != 0 {
 			g.deadlines.Set(deadline{until, e.key, e})
 		}
@@ -90,7 +91,7 @@ func (g *gates) hold(e *triggerEntry, upstream *jobEntry, now series.Instant) {
 	}
 	expired := slots.Drop(e.cursor, through)
 	s.recordMiss(e, expired, miss{reason: "it waited for " + upstream.key.String() + ", which has not succeeded", trouble: true}, now)
-	s.advance(e, expired.Next, now)
+	s.moveCursor(e, expired.Next, now)
 }
 
 // gateDeadline returns when e's due fire has waited for too long, or 0 if it never has.
@@ -149,7 +150,7 @@ func (g *gates) noteSuccess(j *jobEntry, slot, now series.Instant) {
 		}
 	}
 	j.health.SuccessSlot = max(j.health.SuccessSlot, slot)
-	s.Queue.wakeAll(success{j})
+	s.Queue.wakeAll(upstreamSuccess{j})
 }
 
 // endWaits wakes the fires whose time at a gate is up. It returns when to call it next, or 0.
@@ -160,7 +161,7 @@ func (g *gates) endWaits(now series.Instant) (next series.Instant) {
 			return first.at
 		}
 		g.deadlines.PopMin()
-		if first.entry.section == waiting {
+		if first.entry.section == inLine {
 			g.store.Queue.move(first.entry, scheduled)
 		}
 	}

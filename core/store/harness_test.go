@@ -132,14 +132,14 @@ func (r *harness) rows(q Query) (rows []*triggerEntry) {
 func (s *Store) waiting() (queue []*triggerEntry) {
 	s.Queue.flushDueBy(lastTime)
 	s.Queue.tree.Scan(func(it item) bool {
-		if e := it.entry; (e.section == scheduled || e.section == waiting) && e.state() == trigger.Waiting {
+		if e := it.entry; (e.section == scheduled || e.section == inLine) && e.state() == trigger.Waiting {
 			queue = append(queue, e)
 		}
 		return true
 	})
 	// Only the lines are out of order: merge them in, and leave the tree's order to speak for itself.
 	for i, e := range queue {
-		for ; e.section == waiting && i > 0 && modelOrder(e, queue[i-1]) < 0; i-- {
+		for ; e.section == inLine && i > 0 && modelOrder(e, queue[i-1]) < 0; i-- {
 			queue[i-1], queue[i] = e, queue[i-1]
 		}
 	}

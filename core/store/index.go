@@ -148,7 +148,7 @@ func (x *index) selected(target job.Target) (iter.Seq[*triggerEntry], error) {
 	return x.entries(), nil
 }
 
-// The store may change between two steps of these iterators:
+// The store may change while these iterators yield:
 // whatever is there throughout is yielded once.
 
 func (x *index) jobs() iter.Seq[*jobEntry] { return flatten(maps.Values(x.groups), (*group).jobs) }

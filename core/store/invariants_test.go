@@ -54,8 +54,8 @@ func (r *harness) checkInvariants() {
 		running[fire.Job]++
 	}
 	for j := range r.index.jobs() {
-		inError := slices.ContainsFunc(slices.Collect(j.entries()), func(e *triggerEntry) bool { return e.status == failed })
-		needs := inError || j.health != nil && (j.health.Failing || j.health.Overdue)
+		hasError := slices.ContainsFunc(slices.Collect(j.entries()), func(e *triggerEntry) bool { return e.status == inError })
+		needs := hasError || j.health != nil && (j.health.Failing || j.health.Overdue)
 		r.check(needs == (r.attention.places[j] != nil), "job %s needs attention: %v", j.key, needs)
 		for run := j.newest; run != nil; run = run.older {
 			running[j.key]--
@@ -72,7 +72,7 @@ func (r *harness) checkInvariants() {
 		r.check(slices.Equal(l.tree.Items(), want), "the index of %q, %q is out of date", l.group, l.text)
 	}
 	r.checkLines()
-	r.checkRests()
+	r.checkFromEnd()
 	for _, g := range r.index.groups {
 		hidden -= g.unlistedCount
 		_, listed := r.index.listed.Get(g)
@@ -93,8 +93,8 @@ func (r *harness) checkEntry(e *triggerEntry) {
 	r.check(!e.acquired || state == trigger.Acquired, "trigger %s is acquired and %s", e.key, state)
 	r.check(e.section != standingBy || e.standsBy(), "trigger %s stands by", e.key)
 	r.check(e.section != held || e.home() == held, "trigger %s is held by nothing", e.key)
-	r.check(e.section != waiting || len(e.extras.lines) > 0, "trigger %s waits for nothing", e.key)
-	r.check(e.home() != scheduled || e.section == scheduled || e.section == waiting, "trigger %s can fire and is in section %d", e.key, e.section)
+	r.check(e.section != inLine || len(e.extras.lines) > 0, "trigger %s waits for nothing", e.key)
+	r.check(e.home() != scheduled || e.section == scheduled || e.section == inLine, "trigger %s can fire and is in section %d", e.key, e.section)
 	for _, l := range e.read().lines {
 		_, inLine := l.waiters.Get(e.scheduledItem())
 		r.check(inLine && r.Queue.lineOf(l.resource) == l, "trigger %s is not in its line", e.key)

@@ -116,7 +116,7 @@ func (j *jobEntry) newTrigger(key job.Key, def *trigger.Trigger, line int, curso
 	if key == j.key {
 		key = j.key // one copy of the text
 	}
-	e.key, e.def, e.line, e.job, e.cursor = key, def, int32(line), j, cursor
+	e.key, e.def, e.sourceLine, e.job, e.cursor = key, def, int32(line), j, cursor
 	return e
 }
 

@@ -10,9 +10,9 @@ import (
 	"github.com/belfry-scheduler/belfry/core/trigger"
 )
 
-// locks counts who holds each lock. A run takes all of its locks or none, and no
-// fire takes a slot that one ahead of it in that lock's line may need. So turns go
-// by the order of the queue, and the first waiter of all never starves.
+// locks counts who holds each lock. A run takes all of its locks or none, and only
+// if each has room for it and for all who are ahead of it in that lock's line. So
+// fires go in the order of the queue, and the first waiter of all never starves.
 type locks struct {
 	defined map[string]*job.Lock
 	holders multimap[string, *dispatch.Fire]
@@ -30,11 +30,11 @@ type lock struct {
 }
 
 func (l lock) free() int {
-	slots := 1
+	limit := 1
 	if def := l.all.defined[l.name]; def != nil {
-		slots = def.Slots
+		limit = def.Slots
 	}
-	return slots - l.all.holders[l.name].len()
+	return limit - l.all.holders[l.name].len()
 }
 
 func (l lock) describe(*Runs) trigger.Wait {
@@ -82,7 +82,7 @@ func (l *locks) release(fire *dispatch.Fire) {
 	}
 }
 
-// put defines a lock, or gives it one slot again if def is nil.
+// put defines a lock, or lets one run at a time hold it again if def is nil.
 func (l *locks) put(name string, def *job.Lock) {
 	l.defined[name] = def
 	if def == nil {
@@ -109,10 +109,10 @@ func (v *View) Locks() (locks []LockStatus) {
 	if len(s.locks.holders)+len(s.Queue.lines[delayedByLock]) == 0 {
 		return nil
 	}
-	for r := range take(maps.Keys(s.Queue.lines[delayedByLock]), maxLocksShown) {
+	for r := range firstN(maps.Keys(s.Queue.lines[delayedByLock]), maxLocksShown) {
 		names[fmt.Sprint(r)] = true
 	}
-	for name := range take(maps.Keys(s.locks.holders), maxLocksShown-len(names)) {
+	for name := range firstN(maps.Keys(s.locks.holders), maxLocksShown-len(names)) {
 		names[name] = true
 	}
 	for _, name := range slices.Sorted(maps.Keys(names)) {

@@ -82,9 +82,9 @@ func (s *Store) whyLate(e *triggerEntry) miss {
 }
 
 // recordMisfire puts in history the slots that e's misfire policy drops, if any.
-func (s *Store) recordMisfire(e *triggerEntry, step series.Step, now series.Instant) {
-	if step.Missed > 0 {
-		s.recordMiss(e, step, s.whyLate(e), now)
+func (s *Store) recordMisfire(e *triggerEntry, advance series.Step, now series.Instant) {
+	if advance.Missed > 0 {
+		s.recordMiss(e, advance, s.whyLate(e), now)
 	}
 }
 
@@ -97,20 +97,20 @@ func (s *Store) recordOwed(e *triggerEntry, reason string, now series.Instant) {
 	if e.status == completed || e.due == 0 || e.isTrigger() && e.cursor.Slot > until {
 		return
 	}
-	step := e.dropOne(until)
-	step.Missed += e.slotsLeft()
-	s.recordMiss(e, step, miss{reason: reason, removed: true}, now)
+	advance := e.dropOne(until)
+	advance.Missed += e.slotsLeft()
+	s.recordMiss(e, advance, miss{reason: reason, removed: true}, now)
 }
 
-// recordMiss puts the slots that step drops in history.
-func (s *Store) recordMiss(e *triggerEntry, step series.Step, why miss, now series.Instant) {
+// recordMiss puts the slots that advance drops in history.
+func (s *Store) recordMiss(e *triggerEntry, advance series.Step, why miss, now series.Instant) {
 	run := job.Run{
-		Job: e.job.key, Trigger: e.key, Outcome: job.Missed, Reason: why.reason, Scheduled: step.FirstMissed.Time(), Data: s.dataFor(e),
+		Job: e.job.key, Trigger: e.key, Outcome: job.Missed, Reason: why.reason, Scheduled: advance.FirstMissed.Time(), Data: s.dataFor(e),
 	}
 	if e.kind().newFire {
-		run.Missed = step.Missed
+		run.Missed = advance.Missed
 	}
-	if step.Capped {
+	if advance.Capped {
 		run.Reason += " (more were missed than were counted)"
 	}
 	if extra := e.read().ExtraRun; extra != nil {

@@ -158,19 +158,3 @@ func (v *View) Reporting() map[job.Key]*job.Job {
 	}
 	return defs
 }
-
-func (c *changeLog) message(number int64, m *event.Message) {
-	if c.state != nil {
-		c.state.Messages[idKey(job.RunID(number))] = m
-	}
-}
-
-func (c *changeLog) delivery(key string, record json.RawMessage) {
-	switch {
-	case c.state == nil:
-	case record == nil:
-		c.state.Deliveries[key] = nil
-	default:
-		c.state.Deliveries[key] = &record
-	}
-}

@@ -156,8 +156,8 @@ func (e *triggerEntry) hasMissed(wasPaused bool, now series.Instant) bool {
 
 // catchesUp reports whether e owes several fires, and its policy drops none.
 func (e *triggerEntry) catchesUp(now series.Instant) bool {
-	step := e.step(now)
-	return step.Slot == e.cursor.Slot && step.Missed == 0 && step.Next.Slot != 0 && step.Next.Slot <= now
+	advance := e.fireAt(now)
+	return advance.Slot == e.cursor.Slot && advance.Missed == 0 && advance.Next.Slot != 0 && advance.Next.Slot <= now
 }
 
 // count adds e to the effect of a resume.
@@ -178,7 +178,7 @@ func (effect *Effect) count(e *triggerEntry, wasPaused, stillPaused bool, now se
 	switch {
 	case e.catchesUp(now):
 		effect.Runs += fires
-	case e.step(now).Slot != 0:
+	case e.fireAt(now).Slot != 0:
 		effect.Runs++
 	}
 }
@@ -197,7 +197,7 @@ func (v *View) Owed(target job.Target) (effect Effect, err error) {
 			stillPaused = e.pauseBesides(pauses.broad(target)) != nil
 		}
 		effect.count(e, e.paused(), stillPaused, v.now)
-		if err := pace.step(); err != nil {
+		if err := pace.next(); err != nil {
 			return Effect{}, err
 		}
 	}

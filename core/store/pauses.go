@@ -40,7 +40,7 @@ func (p *Pause) copyFor(key job.Key) *Pause {
 	return &own
 }
 
-// isBroad reports whether a pause of target is one mark, rather than one on each trigger.
+// isBroad reports whether target is a group or everything. Its pause is then stored once, and not on each trigger.
 func isBroad(target job.Target) bool { return target.Trigger == "" && target.Job == "" }
 
 func (e *triggerEntry) paused() bool { return e.pauseBesides(nil) != nil }
@@ -88,7 +88,7 @@ type pauses struct {
 	byEnd *btree.BTreeG[*pauseEnd]
 	// exempt are the entries that were resumed inside a paused group.
 	exempt map[*triggerEntry]struct{}
-	// lingering are the paused groups whose entries may still be among those that can fire.
+	// lingering are the paused groups whose entries may not have left the queue's first section yet.
 	lingering map[job.Target]struct{}
 
 	index     *index
@@ -255,7 +255,7 @@ func (p *pauses) refileLingering(yield Yield) error {
 		delete(p.lingering, target)
 		for e := range entries {
 			p.queue.refile(e)
-			if err := pace.step(); err != nil {
+			if err := pace.next(); err != nil {
 				p.lingering[target] = struct{}{}
 				return err
 			}

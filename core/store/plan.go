@@ -29,13 +29,13 @@ type plan struct {
 	withdrawnJobs     smallSet[*jobEntry]
 	withdrawnTriggers smallSet[*triggerEntry]
 	disowned          []*jobEntry // no longer a file's, but in use
-	// concealed are the jobs that the change touches, and that are withdrawn or have withdrawn triggers.
-	concealed smallSet[*jobEntry]
+	// withWithdrawn are the jobs that the change touches, and that are withdrawn or have withdrawn triggers.
+	withWithdrawn smallSet[*jobEntry]
 
 	jobPauses map[*jobEntry]*Pause // caches pauseOfJob
 }
 
-// check makes the plan, apart from the steps for its triggers.
+// check makes the plan, apart from the [triggerPlan] of each trigger.
 func (p *plan) check(change *Change) error {
 	if !slices.Contains([]Existing{Refuse, Update, Declare, Replace}, change.Existing) {
 		return fmt.Errorf("%w change: Existing must be empty, %q, %q or %q", job.ErrInvalid, Update, Declare, Replace)
@@ -191,7 +191,7 @@ func (p *plan) planJobs(change *Change) error {
 	for i := range change.Jobs {
 		def := &change.Jobs[i]
 		if j := p.store.withdrawn.jobs[def.Key.Canonical()]; j != nil {
-			p.concealed.add(j)
+			p.withWithdrawn.add(j)
 		}
 		old := p.store.index.job(def.Key.Canonical())
 		if old == nil || p.removedJobs.has(old) {

@@ -11,8 +11,8 @@ import (
 	"github.com/belfry-scheduler/belfry/internal/suggest"
 )
 
-// A link is a trigger that follows other jobs, as it will be after a change.
-type link struct {
+// A dependency is a trigger that follows other jobs, as it will be after a change.
+type dependency struct {
 	key    job.Key
 	def    *trigger.Trigger // with full keys in After
 	source job.Source
@@ -27,7 +27,7 @@ type dependencyPlan struct {
 	hasJob func(job.Key) bool
 	keeps  func(*triggerEntry) bool
 
-	given    map[job.Key][]link // by job
+	given    map[job.Key][]dependency // by job
 	affected map[job.Key]visit
 	path     []job.Key             // of the search for cycles
 	roots    map[job.Key]job.Key   // of the affected steps, by trigger
@@ -43,16 +43,16 @@ const (
 )
 
 // planDependencies resolves the names in each After, and returns the steps' roots.
-func (p *plan) planDependencies(change *Change, steps []triggerStep) (roots map[job.Key]job.Key, err error) {
+func (p *plan) planDependencies(change *Change, plans []triggerPlan) (roots map[job.Key]job.Key, err error) {
 	follows := func(def trigger.Trigger) bool { return len(def.After) > 0 }
 	if len(p.store.dependencies.followers) == 0 && !slices.ContainsFunc(change.Triggers, follows) {
 		return nil, nil
 	}
-	return new(*p).checkDependencies(change, steps) // a copy, so that the usual plan stays on the stack
+	return new(*p).checkDependencies(change, plans) // a copy, so that the usual plan stays on the stack
 }
 
-func (p *plan) checkDependencies(change *Change, steps []triggerStep) (roots map[job.Key]job.Key, err error) {
-	given, touched, err := p.givenLinks(change, steps)
+func (p *plan) checkDependencies(change *Change, plans []triggerPlan) (roots map[job.Key]job.Key, err error) {
+	given, touched, err := p.givenDependencies(change, plans)
 	if err != nil || len(touched) == 0 {
 		return nil, err
 	}
@@ -70,28 +70,28 @@ func (p *plan) checkDependencies(change *Change, steps []triggerStep) (roots map
 	return d.roots, d.checkSizes(jobs)
 }
 
-// givenLinks returns the change's own links by job, and the jobs whose links or existence it alters.
-func (p *plan) givenLinks(change *Change, steps []triggerStep) (given map[job.Key][]link, touched []job.Key, err error) {
+// givenDependencies returns the change's own dependencies by job, and the jobs whose dependencies or existence it alters.
+func (p *plan) givenDependencies(change *Change, plans []triggerPlan) (given map[job.Key][]dependency, touched []job.Key, err error) {
 	names := jobNames{plan: p}
-	for i := range steps {
-		step := &steps[i]
-		if step.old != nil && len(step.old.def.After) > 0 {
-			touched = append(touched, step.old.job.key)
+	for i := range plans {
+		planned := &plans[i]
+		if planned.old != nil && len(planned.old.def.After) > 0 {
+			touched = append(touched, planned.old.job.key)
 		}
 		if len(change.Triggers[i].After) == 0 {
 			continue
 		}
 		def := new(change.Triggers[i])
-		def.After, err = names.resolve(def.After, step.job)
+		def.After, err = names.resolve(def.After, planned.job)
 		if err != nil {
-			return nil, nil, at(def.Source, fmt.Errorf("trigger %s: %w", step.key, err))
+			return nil, nil, at(def.Source, fmt.Errorf("trigger %s: %w", planned.key, err))
 		}
 		if given == nil {
-			given = map[job.Key][]link{}
+			given = map[job.Key][]dependency{}
 		}
-		step.resolved = def
-		given[step.job] = append(given[step.job], link{step.key, def, def.Source})
-		touched = append(touched, step.job)
+		planned.resolved = def
+		given[planned.job] = append(given[planned.job], dependency{planned.key, def, def.Source})
+		touched = append(touched, planned.job)
 	}
 	for _, entries := range [...]*smallSet[*triggerEntry]{&p.removedTriggers, &p.withdrawnTriggers} {
 		for e := range entries.all() {
@@ -125,39 +125,39 @@ func (d *dependencyPlan) downstreamOf(jobs []job.Key) (all []job.Key) {
 	return all
 }
 
-func (d *dependencyPlan) links(key job.Key) []link {
-	links := slices.Clip(d.given[key])
+func (d *dependencyPlan) dependenciesOf(key job.Key) []dependency {
+	dependencies := slices.Clip(d.given[key])
 	if j := d.store.index.job(key); j != nil {
 		for e := range j.entries() {
 			if len(e.def.After) > 0 && d.keeps(e) {
-				links = append(links, link{e.key, e.def, e.source()})
+				dependencies = append(dependencies, dependency{e.key, e.def, e.source()})
 			}
 		}
 	}
-	return links
+	return dependencies
 }
 
-// visit checks a job's links, after those of the affected jobs upstream of it.
+// visit checks a job's dependencies, after those of the affected jobs upstream of it.
 func (d *dependencyPlan) visit(key job.Key) error {
 	if d.affected[key] != unvisited {
 		return nil
 	}
 	d.affected[key] = onPath
 	d.path = append(d.path, key)
-	for _, l := range d.links(key) {
-		for upstream := range upstreams(l.def) {
+	for _, dep := range d.dependenciesOf(key) {
+		for upstream := range upstreams(dep.def) {
 			if !d.hasJob(upstream) {
-				return at(l.source, fmt.Errorf("job %s %w: %s runs after it", upstream, ErrInUse, l.key))
+				return at(dep.source, fmt.Errorf("job %s %w: %s runs after it", upstream, ErrInUse, dep.key))
 			}
 			if d.affected[upstream] == onPath {
-				return at(l.source, d.cycleThrough(upstream))
+				return at(dep.source, d.cycleThrough(upstream))
 			}
 			if err := d.visit(upstream); err != nil {
 				return err
 			}
 		}
-		if err := d.findRoot(key, l); err != nil {
-			return at(l.source, fmt.Errorf("%w trigger %s: %w", job.ErrInvalid, l.key, err))
+		if err := d.findRoot(key, dep); err != nil {
+			return at(dep.source, fmt.Errorf("%w trigger %s: %w", job.ErrInvalid, dep.key, err))
 		}
 	}
 	d.affected[key] = visited
@@ -180,13 +180,13 @@ func (d *dependencyPlan) cycleThrough(key job.Key) error {
 	return fmt.Errorf("%w cycle: %s after %s", job.ErrInvalid, strings.Join(names, " after "), key)
 }
 
-// findRoot notes the root of a link that is a step.
-func (d *dependencyPlan) findRoot(key job.Key, l link) error {
-	if !l.def.IsStep() {
+// findRoot notes the root of a dependency that is a step.
+func (d *dependencyPlan) findRoot(key job.Key, dep dependency) error {
+	if !dep.def.IsStep() {
 		return nil
 	}
 	var root job.Key
-	for upstream := range upstreams(l.def) {
+	for upstream := range upstreams(dep.def) {
 		roots := d.rootsOf(upstream)
 		switch {
 		case len(roots) > 1:
@@ -196,7 +196,7 @@ func (d *dependencyPlan) findRoot(key job.Key, l link) error {
 		}
 		root = roots[0]
 	}
-	d.roots[l.key] = root
+	d.roots[dep.key] = root
 	d.jobRoots[key] = append(d.jobRoots[key], root)
 	return nil
 }
@@ -206,9 +206,9 @@ func (d *dependencyPlan) findRoot(key job.Key, l link) error {
 func (d *dependencyPlan) rootsOf(key job.Key) []job.Key {
 	roots := d.jobRoots[key]
 	if d.affected[key] == 0 {
-		for _, l := range d.links(key) {
-			if l.def.IsStep() {
-				roots = append(roots, d.store.index.trigger(l.key).extras.Root)
+		for _, dep := range d.dependenciesOf(key) {
+			if dep.def.IsStep() {
+				roots = append(roots, d.store.index.trigger(dep.key).extras.Root)
 			}
 		}
 	}
@@ -233,7 +233,7 @@ func (d *dependencyPlan) checkSizes(affected []job.Key) error {
 			growth[root]++
 			if d.store.dependencies.steps[root].len()+growth[root] > trigger.MaxSteps {
 				err := fmt.Errorf("%w flow of %s: it has more than %d steps", job.ErrInvalid, root, trigger.MaxSteps)
-				return at(d.links(key)[i].source, err)
+				return at(d.dependenciesOf(key)[i].source, err)
 			}
 		}
 	}
@@ -254,7 +254,8 @@ func (n *jobNames) resolve(names []string, follower job.Key) (keys []string, err
 		if err != nil {
 			return nil, err
 		}
-		if _, twice := seen.add(key); !twice {
+		_, twice := seen.add(key)
+		if !twice {
 			keys = append(keys, key.String())
 		}
 	}

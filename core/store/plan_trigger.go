@@ -9,8 +9,8 @@ import (
 	"github.com/belfry-scheduler/belfry/core/trigger"
 )
 
-// A triggerStep is how to store one of a change's triggers.
-type triggerStep struct {
+// A triggerPlan is how to store one of a change's triggers.
+type triggerPlan struct {
 	key, job job.Key
 	old      *triggerEntry    // the entry that has its key and is not removed first
 	inPlace  bool             // old goes on, with the new definition
@@ -23,50 +23,50 @@ type triggerStep struct {
 }
 
 // definition returns what to store for the given trigger.
-func (step *triggerStep) definition(given *trigger.Trigger) *trigger.Trigger {
-	if step.resolved != nil {
-		return step.resolved
+func (planned *triggerPlan) definition(given *trigger.Trigger) *trigger.Trigger {
+	if planned.resolved != nil {
+		return planned.resolved
 	}
 	return given
 }
 
-func (p *plan) planTrigger(def *trigger.Trigger, existing Existing) (step triggerStep, err error) {
-	step.key, step.job = def.Key.Canonical(), def.Job.Canonical()
-	if !p.hasJob(step.job) {
-		return step, at(def.Source, fmt.Errorf("trigger %s: job %q %w", step.key, def.Job, ErrNotFound))
+func (p *plan) planTrigger(def *trigger.Trigger, existing Existing) (planned triggerPlan, err error) {
+	planned.key, planned.job = def.Key.Canonical(), def.Job.Canonical()
+	if !p.hasJob(planned.job) {
+		return planned, at(def.Source, fmt.Errorf("trigger %s: job %q %w", planned.key, def.Job, ErrNotFound))
 	}
 	var exclusions trigger.Chain
 	if def.Calendar != "" {
 		c := p.calendar(def.Calendar)
 		if c == nil {
-			return step, at(def.Source, fmt.Errorf("trigger %s: calendar %q %w", step.key, def.Calendar, ErrNotFound))
+			return planned, at(def.Source, fmt.Errorf("trigger %s: calendar %q %w", planned.key, def.Calendar, ErrNotFound))
 		}
 		exclusions = c.chain
 	}
-	holder := p.store.anyTrigger(step.key)
+	holder := p.store.anyTrigger(planned.key)
 	if holder != nil && !p.takesAway(holder) {
-		step.old = holder
-		step.inherit, err = p.planSuccession(holder, def, existing)
-		step.inPlace = step.inherit && holder.job.key == step.job && holder.def.SameTiming(def)
+		planned.old = holder
+		planned.inherit, err = p.planSuccession(holder, def, existing)
+		planned.inPlace = planned.inherit && holder.job.key == planned.job && holder.def.SameTiming(def)
 	}
-	if err != nil || step.inPlace {
-		return step, err
+	if err != nil || planned.inPlace {
+		return planned, err
 	}
 
 	switch {
 	case p.replaced != nil:
-		step.pause = p.replaced.read().Pause
-	case step.old == nil && (existing == Update || existing == Declare || def.Source.File != ""):
-		step.pause = p.pauseOfJob(p.store.index.job(step.job))
+		planned.pause = p.replaced.read().Pause
+	case planned.old == nil && (existing == Update || existing == Declare || def.Source.File != ""):
+		planned.pause = p.pauseOfJob(p.store.index.job(planned.job))
 	}
 	if def.IsStep() {
-		return step, nil
+		return planned, nil
 	}
-	step.cursor = p.firstCursor(def, def.Series(step.key, exclusions), holder, step.inherit)
-	if step.cursor.Slot == 0 && def.Source.File == "" && existing != Declare {
-		return step, fmt.Errorf("trigger %s (%s) %w: none of its times lies ahead", step.key, def.Schedule, ErrNeverFires)
+	planned.cursor = p.firstCursor(def, def.Series(planned.key, exclusions), holder, planned.inherit)
+	if planned.cursor.Slot == 0 && def.Source.File == "" && existing != Declare {
+		return planned, fmt.Errorf("trigger %s (%s) %w: none of its times lies ahead", planned.key, def.Schedule, ErrNeverFires)
 	}
-	return step, nil
+	return planned, nil
 }
 
 // planSuccession checks that def may take old's key, and reports whether it inherits from old.
@@ -75,7 +75,7 @@ func (p *plan) planSuccession(old *triggerEntry, def *trigger.Trigger, existing 
 	case !old.isTrigger():
 		return false, fmt.Errorf("trigger %s %w, as a pending run", old.key, ErrExists)
 	case old.read().Withdrawn != 0:
-		p.concealed.add(old.job)
+		p.withWithdrawn.add(old.job)
 		return def.Source.File != "", nil
 	}
 	return existing != Replace, p.files.mayReplace("trigger", old.key, old.source(), def.Source, existing)
@@ -135,7 +135,7 @@ func (p *plan) pauseOfJob(j *jobEntry) *Pause {
 	return pause
 }
 
-func (step triggerStep) replaces() bool { return step.old != nil }
+func (planned triggerPlan) replaces() bool { return planned.old != nil }
 
 // runsHoweverLate reports whether def is a single fire that says itself that it is to run after a misfire.
 func runsHoweverLate(def *trigger.Trigger) bool {

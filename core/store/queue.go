@@ -39,7 +39,7 @@ func (q *Queue) add(e *triggerEntry) {
 	q.link(e, e.home())
 }
 
-// remove takes e out. If it was acquired or waiting, the next in line gets its turn.
+// remove takes e out. If it was acquired or waiting, the next in line is woken.
 func (q *Queue) remove(e *triggerEntry) {
 	q.unlink(e)
 	q.leaveLines(e)
@@ -63,7 +63,7 @@ func (q *Queue) update(e *triggerEntry, change func()) {
 // refile moves e if a pause has begun or ended for it, or its parent has changed.
 func (q *Queue) refile(e *triggerEntry) {
 	home := e.home()
-	inPlace := e.section == home || e.section == pendingInsert || e.section == unlinked || e.section == waiting && home == scheduled
+	inPlace := e.section == home || e.section == pendingInsert || e.section == unlinked || e.section == inLine && home == scheduled
 	if !inPlace {
 		q.reinsert(e)
 	}
@@ -148,5 +148,5 @@ func (q *Queue) redefine(j *jobEntry, def *job.Job) {
 		}
 	}
 	j.def = def
-	q.release(jobTurn{j})
+	q.release(idleJob{j})
 }

@@ -53,7 +53,7 @@ func (f *filterIndex) build(candidates iter.Seq[*triggerEntry], yield Yield) err
 		if e.section > pendingInsert && f.matches(e) {
 			f.tree.Load(e.item())
 		}
-		if err := pace.step(); err != nil {
+		if err := pace.next(); err != nil {
 			return err
 		}
 	}
@@ -121,7 +121,7 @@ func (q *Queue) filtered(name, text string, members *group, now series.Instant, 
 }
 
 // candidates yields as few entries as are known to include all that f matches,
-// in order if they are many. The store may change between two steps.
+// in order if they are many. The store may change while it yields.
 func (q *Queue) candidates(f *filterIndex, g *group) iter.Seq[*triggerEntry] {
 	source := q.tree
 	for _, wider := range q.filters {

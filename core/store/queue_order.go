@@ -19,7 +19,7 @@ const (
 	unlisted              // in no tree, as another row stands for it
 	pendingInsert         // not in the tree yet
 	scheduled             // fires when it is due
-	waiting               // for something that will wake it
+	inLine                // due, and waiting for something that will wake it
 	standingBy            // steps, and backfills between two slots
 	held                  // paused, or in error
 	byHand                // the placeholders
@@ -31,7 +31,7 @@ func (e *triggerEntry) home() section {
 	switch {
 	case e.status == placeholder:
 		return byHand
-	case e.status == failed:
+	case e.status == inError:
 		return held
 	case e.due == 0 && e.read().parent != nil && e.extras.parent.def.IsStep():
 		return unlisted // it is running, which the step's own row says

@@ -9,8 +9,8 @@ import (
 	"github.com/belfry-scheduler/belfry/core/trigger"
 )
 
-// movesPerStep is how many new line numbers are saved together.
-const movesPerStep = 512
+// movesPerCommit is how many new line numbers are saved together.
+const movesPerCommit = 512
 
 // A Reload says which part of a change to files is not stored already. Finding that
 // lets fires through, so an edit holds them up for as long as its own size calls
@@ -48,13 +48,13 @@ func (v *View) Compare(change *Change) (*Reload, error) {
 		if i < len(owners) {
 			owners[i] = c.compareTrigger(&change.Triggers[i])
 		}
-		if err := pace.step(); err != nil {
+		if err := pace.next(); err != nil {
 			return nil, err
 		}
 	}
 	for j := range v.store.index.jobs() {
 		c.markIfLeftOut(j)
-		if err := pace.step(); err != nil {
+		if err := pace.next(); err != nil {
 			return nil, err
 		}
 	}
@@ -107,10 +107,10 @@ func (s *Store) MoveSome(r *Reload) {
 	if r.fileEdits != s.fileEdits { // a later change has had its say
 		r.moves = nil
 	}
-	n := min(len(r.moves), movesPerStep)
+	n := min(len(r.moves), movesPerCommit)
 	for _, m := range r.moves[:n] {
 		if m.trigger != nil {
-			m.trigger.line = int32(m.line)
+			m.trigger.sourceLine = int32(m.line)
 			s.changes.trigger(m.trigger.key)
 			continue
 		}

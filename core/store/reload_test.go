@@ -117,7 +117,7 @@ func hourlyJobs(n int) (jobs []fileJob) {
 }
 
 func TestReloadAppliesOnlyWhatIsEdited(t *testing.T) {
-	r, jobs := newHarness(t), hourlyJobs(movesPerStep)
+	r, jobs := newHarness(t), hourlyJobs(movesPerCommit)
 	jobs[1].triggers = []trigger.Trigger{{Key: "job1", Job: "job1", After: []string{"job0"}}}
 	r.must(r.reload(fileChange("f", jobs)))
 
@@ -128,7 +128,7 @@ func TestReloadAppliesOnlyWhatIsEdited(t *testing.T) {
 	}
 	r.must(r.finish(reload, change))
 	r.restart()
-	if line := r.index.trigger("job511").source().Line; line != 2*movesPerStep+1 {
+	if line := r.index.trigger("job511").source().Line; line != 2*movesPerCommit+1 {
 		t.Errorf("the last trigger is on line %d", line)
 	}
 }

@@ -88,7 +88,7 @@ func (e *triggerEntry) isGivenIn(defs []trigger.Trigger) bool {
 
 // swapKeys gives e another key, and e's key to the trigger that has that one.
 func (s *Store) swapKeys(e *triggerEntry, key job.Key, now series.Instant) {
-	s.withdrawn.reveal(e.job, now)
+	s.withdrawn.putBack(e.job, now)
 	newKeys := map[*triggerEntry]job.Key{e: key}
 	if other := s.index.trigger(key); other != nil {
 		newKeys[other] = e.key
@@ -111,5 +111,5 @@ func (s *Store) swapKeys(e *triggerEntry, key job.Key, now series.Instant) {
 		}
 		s.insertTrigger(m)
 	}
-	s.withdrawn.conceal(e.job, now)
+	s.withdrawn.takeOut(e.job, now)
 }

@@ -96,8 +96,9 @@ func (fs *flows) restoreFromHistory(of *job.Run, g *graph, history []job.Run) *f
 // it. If that has to wait, it returns for what.
 func (fs *flows) reopen(e *triggerEntry, now series.Instant) resource {
 	f, extra := fs.of(e), e.extras.ExtraRun
-	if turn := (rootTurn{fs, f.root(), true}); !f.isOpen() && turn.free() <= 0 {
-		return turn
+	room := flowRoom{fs, f.root(), true}
+	if !f.isOpen() && room.free() <= 0 {
+		return room
 	}
 	from, _ := f.placeOf(e.job.key, extra.Trigger)
 	var places []int

@@ -11,24 +11,24 @@ import (
 	"github.com/belfry-scheduler/belfry/core/trigger"
 )
 
-// A jobTurn is the right to run a job that may not overlap itself.
-type jobTurn struct{ job *jobEntry }
+// An idleJob is what a fire waits for if its job is running, and may not overlap itself.
+type idleJob struct{ job *jobEntry }
 
-func (t jobTurn) free() int {
-	if t.job.taken() {
+func (r idleJob) free() int {
+	if r.job.taken() {
 		return 0
 	}
 	return 1
 }
 
-func (t jobTurn) describe(*Runs) trigger.Wait {
-	if !t.job.isRunning() {
+func (r idleJob) describe(*Runs) trigger.Wait {
+	if !r.job.isRunning() {
 		return trigger.Wait{Kind: trigger.ForRun, What: "another fire of its job"}
 	}
-	return trigger.Wait{Kind: trigger.ForRun, What: fmt.Sprintf("run %d to end", t.job.newest.ID)}
+	return trigger.Wait{Kind: trigger.ForRun, What: fmt.Sprintf("run %d to end", r.job.newest.ID)}
 }
 
-func (jobTurn) delay() delay { return delayedByRun }
+func (idleJob) delay() delay { return delayedByRun }
 
 // The workerPool is all the workers. Fires wait for it where they are, at the
 // head of the queue, so it has nobody to wake.

@@ -110,12 +110,12 @@ func (r retry) String() string {
 
 // scheduleRetry queues the next attempt at a fire that has ended, if there is to
 // be one, and says so in words.
-func (s *Store) scheduleRetry(end *ending, now series.Instant) (sequel string) {
+func (s *Store) scheduleRetry(end *ending, now series.Instant) (retryNote string) {
 	e, fire := end.entry, end.result.Fire
 	end.countCrashes(now)
 	if end.crashed() && end.job.read().Crashes.Count >= maxCrashes {
 		end.run.Reason += fmt.Sprintf("; that happened %d times in a row, so it is not run again", maxCrashes)
-		s.giveUp(end.job, &end.run, now)
+		s.stopRecovering(end.job, &end.run, now)
 		return ""
 	}
 	next, ok := end.nextAttempt()
@@ -137,9 +137,9 @@ func (s *Store) scheduleRetry(end *ending, now series.Instant) (sequel string) {
 	return next.String()
 }
 
-// giveUp puts in error the triggers of a job that keeps killing its scheduler,
+// stopRecovering puts in error the triggers of a job that keeps killing its scheduler,
 // and drops its other recoveries.
-func (s *Store) giveUp(j *jobEntry, run *job.Run, now series.Instant) {
+func (s *Store) stopRecovering(j *jobEntry, run *job.Run, now series.Instant) {
 	for e := range j.entries() {
 		s.setError(e, run, now)
 	}

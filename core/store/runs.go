@@ -170,7 +170,7 @@ func (r *Runs) end(run *activeRun, now series.Instant) {
 		r.capacity.used--
 		r.queue.wake(&r.capacity)
 	}
-	r.queue.release(jobTurn{j})
+	r.queue.release(idleJob{j})
 }
 
 // orphan takes note that j is removed.

@@ -1,23 +1,3 @@
-// Package store is the scheduler's one state machine, Quartz's JobStore: jobs,
-// triggers, groups and calendars, and the queue that orders the triggers.
-//
-// It has no clock, does no I/O and starts no goroutine. The time comes in as an
-// argument, and what has to be saved comes out of [Store.Drain]. It is not safe
-// for concurrent use. An operation that fails changes nothing.
-//
-// One fire takes these steps, each in the file of that name:
-//
-//	apply     [Store.Apply] puts a trigger in the queue.
-//	acquire   [Queue.Acquire] reserves it when it is next.
-//	fire      [Store.Fire] starts a run and advances the trigger, or has it wait.
-//	complete  [Store.Complete] records the result, and queues a retry if need be.
-//
-// A trigger's state is derived, not stored: from its own marks, its groups'
-// pauses and whether its job is running. So pausing a group, or blocking a job,
-// costs the same for one trigger as for a million.
-//
-// This package is part of the engine. Programs use package core, and the names
-// here may change in any release.
 package store
 
 import (
@@ -44,7 +24,7 @@ type Store struct {
 	dependencies dependencies
 	flows        flows
 	gates        gates
-	rests        rests
+	fromEnd      fromEndTimer
 	locks        locks
 	requests     requests
 	withdrawn    withdrawals
@@ -69,7 +49,7 @@ func New(events *event.Bus) *Store {
 	s.flows = newFlows(s)
 	s.Audit.changes = &s.changes
 	s.gates = newGates(s)
-	s.rests = newRests(s)
+	s.fromEnd = newFromEndTimer(s)
 	s.locks = newLocks(&s.Queue)
 	s.Runs = newRuns(&s.Queue, &s.locks, s.requests)
 	s.index = newIndex(&s.pauses)
@@ -86,14 +66,14 @@ func New(events *event.Bus) *Store {
 // each operation, and again at the time that it returns, unless that is 0.
 func (s *Store) Settle(now series.Instant) (next series.Instant) {
 	next = earlier(s.endPauses(now), s.gates.endWaits(now))
-	s.moveOn(now)
+	s.queueReady(now)
 	s.Queue.recheckLines()
 	return next
 }
 
-// moveOn queues the steps and the slots whose turn has come.
-func (s *Store) moveOn(now series.Instant) {
-	s.flows.advance(now)
+// queueReady queues the steps of flows and the slots of backfills that have nothing left to wait for.
+func (s *Store) queueReady(now series.Instant) {
+	s.flows.decideReady(now)
 	if len(s.extraRuns.backfills) > 0 {
 		s.advanceBackfills(now)
 	}
@@ -107,7 +87,7 @@ func (s *Store) Maintain(now series.Instant, firing bool) {
 		s.overdue.checkWaits(now)
 	}
 	s.withdrawn.expire(now)
-	s.rests.resumeAll(now)
+	s.fromEnd.giveSlots(now)
 	s.announceFeeds(now)
 	if s.maintained == 0 || now < s.maintained {
 		s.hastenExtraRuns(now)

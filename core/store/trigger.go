@@ -19,12 +19,12 @@ type triggerEntry struct {
 	due    series.Instant // the cursor's slot plus jitter; 0 if there is none
 	extras *triggerExtras // nil for most
 
-	line     int32 // in its file
-	running  int32
-	status   status
-	section  section
-	delay    delay
-	acquired bool
+	sourceLine int32
+	running    int32
+	status     status
+	section    section
+	delay      delay
+	acquired   bool
 }
 
 // triggerExtras holds what few triggers have.
@@ -47,7 +47,7 @@ type Marks struct {
 	Root       job.Key        `json:"root,omitzero"`        // of a step
 	GateOpened series.Instant `json:"gate_opened,omitzero"` // when a success last let a due fire on
 	MovedDone  series.Instant `json:"moved_done,omitzero"`  // the later slot to which an edit moved a fire that had run
-	AwaitsEnd  bool           `json:"awaits_end,omitzero"`  // see [rests]
+	AwaitsEnd  bool           `json:"awaits_end,omitzero"`  // see [fromEndTimer]
 	Former     []FormerTiming `json:"former,omitempty"`
 	ExtraRun   *ExtraRun      `json:"repeat,omitzero"` // set if it is no trigger, but one run
 }
@@ -76,7 +76,7 @@ type status uint8
 const (
 	live status = iota
 	completed
-	failed
+	inError
 	placeholder // not a trigger: the row of a job that has none
 	removed
 )
@@ -85,7 +85,7 @@ const (
 func (e *triggerEntry) state() trigger.State {
 	paused, blocked := e.paused(), e.job.blocked()
 	switch {
-	case e.status == failed:
+	case e.status == inError:
 		return trigger.Error
 	case e.status == completed || e.status == removed:
 		return trigger.Complete
@@ -115,7 +115,7 @@ func (e *triggerEntry) definition() trigger.Trigger {
 func (e *triggerEntry) isDefinedAs(def *trigger.Trigger) bool { return sameTrigger(e.def, def) }
 
 func (e *triggerEntry) source() job.Source {
-	return job.Source{File: e.def.Source.File, Line: int(e.line)}
+	return job.Source{File: e.def.Source.File, Line: int(e.sourceLine)}
 }
 
 // canFire reports whether e has a fire ahead of it, paused or not.
@@ -123,7 +123,7 @@ func (e *triggerEntry) canFire() bool { return e.status == live && e.due != 0 }
 
 // owes reports whether a fire of e has come due.
 func (e *triggerEntry) owes(now series.Instant) bool {
-	return (e.status == live || e.status == failed) && e.due != 0 && e.due <= now
+	return (e.status == live || e.status == inError) && e.due != 0 && e.due <= now
 }
 
 // standsBy reports whether e has no time of its own, and is set off by other runs.
@@ -145,8 +145,8 @@ func (e *triggerEntry) series() series.Series {
 	return e.def.Series(e.key, e.read().calendar.exclusions())
 }
 
-// step returns what firing e now comes to.
-func (e *triggerEntry) step(now series.Instant) series.Step {
+// fireAt returns what firing e now would come to.
+func (e *triggerEntry) fireAt(now series.Instant) series.Step {
 	if !e.kind().misfires {
 		return series.Step{Slot: e.cursor.Slot}
 	}
@@ -163,11 +163,11 @@ func (e *triggerEntry) drop(now series.Instant) series.Step {
 
 // dropOne is drop for at least one slot, due or not.
 func (e *triggerEntry) dropOne(now series.Instant) series.Step {
-	step := e.drop(now)
-	if step.Missed == 0 {
+	advance := e.drop(now)
+	if advance.Missed == 0 {
 		return e.series().SkipNext(e.cursor)
 	}
-	return step
+	return advance
 }
 
 func byKey(a, b *triggerEntry) int { return a.key.Compare(b.key) }

@@ -19,15 +19,15 @@ const stride = 512
 // others use the store. An error ends the read.
 type Yield func() error
 
-// A pacer yields once in every stride steps.
+// A pacer yields once in every stride calls of next.
 type pacer struct {
-	yield Yield
-	steps int
+	yield   Yield
+	visited int
 }
 
-func (p *pacer) step() error {
-	p.steps++
-	if p.steps%stride != 0 {
+func (p *pacer) next() error {
+	p.visited++
+	if p.visited%stride != 0 {
 		return nil
 	}
 	return p.yield()
@@ -82,7 +82,7 @@ func (v *View) Rows(q Query, visit func(Row)) (offset, total int, err error) {
 		if it.entry.section != unlinked {
 			visit(Row{v, it.entry})
 		}
-		if err := pace.step(); err != nil {
+		if err := pace.next(); err != nil {
 			return 0, 0, err
 		}
 	}
@@ -115,8 +115,11 @@ func (v *View) sortAsFarAs(tree *itemTree, q Query) error {
 	}
 	followed := v.entry(q.Follow.Canonical())
 	nearHead := reach < stride && q.Limit < stride && (followed == nil || !followed.paused())
-	if nearHead && s.Queue.refileHead(tree, reach+q.Limit) {
-		return nil
+	if nearHead {
+		done := s.Queue.refileHead(tree, reach+q.Limit)
+		if done {
+			return nil
+		}
 	}
 	if err := s.pauses.refileLingering(v.yield); err != nil {
 		return err
@@ -158,6 +161,23 @@ func (v *View) Row(key job.Key) (Row, error) {
 		return Row{}, fmt.Errorf("trigger or job %q %w", key, ErrNotFound)
 	}
 	return Row{v, slices.MinFunc(slices.Collect(j.entries()), byKey)}, nil
+}
+
+// maxRowsOfJob is the most rows that [View.RowsOf] gives of one job.
+const maxRowsOfJob = 16
+
+// RowsOf calls visit on the rows of a job, if there is such a job.
+func (v *View) RowsOf(key job.Key, visit func(Row)) {
+	j := v.store.index.job(key.Canonical())
+	if j == nil {
+		return
+	}
+	if row := j.read().placeholder; row != nil {
+		visit(Row{v, row})
+	}
+	for _, e := range slices.SortedFunc(firstN(j.entries(), maxRowsOfJob), byKey) {
+		visit(Row{v, e})
+	}
 }
 
 // entry returns the trigger with that key or else the placeholder of such a job, or nil.
@@ -243,7 +263,7 @@ func (v *View) Export() (defs Definitions, err error) {
 				defs.Triggers = append(defs.Triggers, def)
 			}
 		}
-		if err := pace.step(); err != nil {
+		if err := pace.next(); err != nil {
 			return Definitions{}, err
 		}
 	}

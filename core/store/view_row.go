@@ -105,7 +105,7 @@ func (r Row) Upcoming(n int) (times []time.Time) {
 	for ahead.status != completed && ahead.cursor.Slot != 0 && len(times) < n {
 		due := ahead.series().Due(ahead.cursor)
 		times = append(times, due.Time())
-		ahead.cursor = ahead.step(due).Next
+		ahead.cursor = ahead.fireAt(due).Next
 	}
 	return times
 }

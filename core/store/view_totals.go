@@ -28,12 +28,12 @@ func (v *View) Totals() Totals {
 	s := v.store
 	return Totals{
 		Jobs: s.index.jobCount, Triggers: s.index.entryCount - len(s.extraRuns.all),
-		Backlog: s.Queue.backlog(v.now), Limited: s.Queue.waiting(delayedByCapacity),
+		Backlog: s.Queue.backlog(v.now), Limited: s.Queue.countWaiters(delayedByCapacity),
 		LastRun: s.counters.LastRun, Calendars: slices.Sorted(maps.Keys(s.calendars.byName)), Pause: s.pauses.all,
 	}
 }
 
-func (q *Queue) waiting(kind delay) (n int) {
+func (q *Queue) countWaiters(kind delay) (n int) {
 	for _, l := range q.lines[kind] {
 		n += l.waiters.Len()
 	}
@@ -41,7 +41,7 @@ func (q *Queue) waiting(kind delay) (n int) {
 }
 
 func (q *Queue) backlog(now series.Instant) int {
-	n := q.waiting(delayedByNodes) + q.waiting(delayedByCapacity)
+	n := q.countWaiters(delayedByNodes) + q.countWaiters(delayedByCapacity)
 	q.flushDueBy(now)
 	if head, ok := q.tree.Min(); !ok || head.at > now {
 		return n

@@ -41,7 +41,7 @@ type line struct {
 
 // wait takes e out of the first section, until one of the resources wakes it.
 func (q *Queue) wait(e *triggerEntry, resources ...resource) {
-	q.move(e, waiting)
+	q.move(e, inLine)
 	old := e.read().lines
 	e.write().lines = nil
 	for _, r := range resources {
@@ -127,7 +127,7 @@ func (q *Queue) release(r resource) {
 	q.wake(r)
 }
 
-// wake gives their turn to as many of r's waiters as it has room for. Waking no
+// wake wakes as many of r's waiters as it has room for. Waking no
 // more keeps the cost of a fire apart from the length of its line.
 func (q *Queue) wake(r resource) {
 	if l := q.lineOf(r); l != nil {
@@ -167,7 +167,7 @@ func (q *Queue) wakeFirst(l *line, n int) {
 			return false
 		}
 		n--
-		if it.entry.section == waiting {
+		if it.entry.section == inLine {
 			q.move(it.entry, scheduled)
 		}
 		return true
@@ -180,8 +180,8 @@ func (q *Queue) waitsFor(e *triggerEntry, now series.Instant) *line {
 	case !e.canFire() || e.due > now || e.paused():
 		return nil
 	case e.job.blocked():
-		return cmp.Or(q.lineOf(jobTurn{e.job}), &line{resource: jobTurn{e.job}})
-	case e.section == waiting:
+		return cmp.Or(q.lineOf(idleJob{e.job}), &line{resource: idleJob{e.job}})
+	case e.section == inLine:
 		return e.extras.lines[0]
 	case q.workers.since != 0 && !e.acquired:
 		return &q.workers

@@ -45,8 +45,9 @@ func (s *Store) Cancel(id job.RunID, now series.Instant) bool {
 	if e == nil {
 		return false
 	}
-	if s.withdrawn.reveal(e.job, now) {
-		defer s.withdrawn.conceal(e.job, now)
+	wasOut := s.withdrawn.putBack(e.job, now)
+	if wasOut {
+		defer s.withdrawn.takeOut(e.job, now)
 	}
 	s.Audit.Record(Killed, RunSubject(e.job.key, id), now)
 	s.skip(e, e.drop(now), cancelled, now)
@@ -91,8 +92,8 @@ func (s *Store) SkipNext(key job.Key, now series.Instant) error {
 
 const skippedOnRequest = "skipped on request"
 
-// skip records the slots that step drops, and moves e past them.
-func (s *Store) skip(e *triggerEntry, step series.Step, reason string, now series.Instant) {
-	s.recordMiss(e, step, miss{reason: reason}, now)
-	s.advance(e, step.Next, now)
+// skip records the slots that advance drops, and moves e past them.
+func (s *Store) skip(e *triggerEntry, advance series.Step, reason string, now series.Instant) {
+	s.recordMiss(e, advance, miss{reason: reason}, now)
+	s.moveCursor(e, advance.Next, now)
 }

@@ -36,7 +36,7 @@ func (s *Store) insertTrigger(e *triggerEntry) {
 	s.extraRuns.add(e)
 	s.dependencies.add(e)
 	s.flows.addEntry(e)
-	s.rests.add(e)
+	s.fromEnd.add(e)
 	s.Queue.add(e)
 	s.attention.countError(e, 1)
 	s.updatePlaceholder(e.job)
@@ -47,7 +47,7 @@ func (s *Store) insertTrigger(e *triggerEntry) {
 func (s *Store) extractTrigger(e *triggerEntry) {
 	s.attention.countError(e, -1)
 	s.Queue.remove(e)
-	s.rests.remove(e)
+	s.fromEnd.remove(e)
 	s.flows.removeEntry(e)
 	s.dependencies.remove(e)
 	s.extraRuns.remove(e)
@@ -82,7 +82,7 @@ func (s *Store) setPlaceholder(j *jobEntry, wanted bool) {
 
 // removeJob removes j with its triggers. Its runs go on.
 func (s *Store) removeJob(j *jobEntry, now series.Instant) {
-	s.withdrawn.reveal(j, now)
+	s.withdrawn.putBack(j, now)
 	s.extractJob(j, func(e *triggerEntry) { s.removeTrigger(e, now) }, now)
 	s.Runs.orphan(j)
 	s.events.job(event.JobRemoved, j, now)

@@ -2,14 +2,13 @@ package core
 
 import (
 	"context"
-	"time"
+	"errors"
+	"fmt"
 
-	"github.com/belfry-scheduler/belfry/core/event"
 	"github.com/belfry-scheduler/belfry/core/internal/series"
 	"github.com/belfry-scheduler/belfry/core/job"
-	"github.com/belfry-scheduler/belfry/core/loop"
+	"github.com/belfry-scheduler/belfry/core/journal"
 	"github.com/belfry-scheduler/belfry/core/store"
-	"github.com/belfry-scheduler/belfry/internal/plural"
 )
 
 // RunNow queues a run of a job, with data over the job's own, and returns the ID
@@ -31,6 +30,58 @@ func (s *Scheduler) runNow(ctx context.Context, key job.Key, data job.Data, scop
 		return err
 	})
 	return id, err
+}
+
+// A Scope says whether a run by hand takes the steps that follow its job along.
+type Scope string
+
+// The scopes.
+const (
+	WithSteps Scope = ""
+	Only      Scope = "only"
+)
+
+// Rerun queues a line of history to run again, with the same scheduled time and
+// data, and returns the ID that the run will have. It may also be a fire that was
+// missed or a step that was skipped. In a flow, all that is downstream of it is
+// decided afresh, unless the scope is [Only]; the other steps keep their results.
+// Like [Scheduler.RunNow], it ignores the job's pauses and gates.
+func (s *Scheduler) Rerun(ctx context.Context, run job.RunID, scope Scope) (id job.RunID, err error) {
+	if scope != WithSteps && scope != Only {
+		return 0, fmt.Errorf("%w rerun: %q is no scope", ErrInvalid, scope)
+	}
+	found, err := s.History(ctx, journal.Query{ID: run, Limit: 1})
+	if err != nil {
+		return 0, err
+	}
+	if len(found) == 0 || found[0].ID != run {
+		return 0, fmt.Errorf("%w: %d", ErrNoRun, run)
+	}
+	var history []job.Run
+	rerun := func(st *store.Store, now series.Instant) (err error) {
+		id, err = st.Rerun(&found[0], scope == Only, history, now)
+		return err
+	}
+	err = s.loop.Change(ctx, rerun)
+	if !errors.Is(err, store.ErrNeedsHistory) {
+		return id, err
+	}
+	history = []job.Run{}
+	err = s.eachRun(ctx, journal.Query{Flow: found[0].Flow}, func(run *job.Run) { history = append(history, *run) })
+	if err != nil {
+		return 0, err
+	}
+	err = s.loop.Change(ctx, rerun)
+	return id, err
+}
+
+// Pending reports whether anything is queued or running that a request set off,
+// through retries and steps. A request's ID is what [Scheduler.RunNow],
+// [Scheduler.Rerun] or [Scheduler.Backfill] returned, and its runs have that as
+// their [job.Run.Request].
+func (s *Scheduler) Pending(ctx context.Context, request job.RunID) (pending bool, err error) {
+	s.loop.Read(ctx, func(v *store.View) { pending = v.Pending(request) })
+	return pending, nil
 }
 
 // Cancel drops the manual runs, reruns and backfills that are queued for a job, with
@@ -69,47 +120,4 @@ func (s *Scheduler) Kill(ctx context.Context, run job.RunID) error {
 	}
 	s.auditOutside(ctx, func(st *store.Store, now series.Instant) { st.NoteKill(key, run, now) })
 	return nil
-}
-
-// auditOutside records a change that was not made to the store. That has had its
-// effect even if the journal fails, and so the error is of no use to the caller.
-func (s *Scheduler) auditOutside(ctx context.Context, record func(*store.Store, series.Instant)) {
-	_ = s.loop.Change(ctx, func(st *store.Store, now series.Instant) error {
-		record(st, now)
-		return nil
-	})
-}
-
-// SkipNext drops a trigger's next fire, or all that it owes, and records that as missed.
-func (s *Scheduler) SkipNext(ctx context.Context, key job.Key) error {
-	return s.loop.Change(ctx, func(st *store.Store, now series.Instant) error { return st.SkipNext(key, now) })
-}
-
-// ResetError takes a trigger out of error, if it is in error. Given the key of a
-// job and no trigger, it does so for all the job's triggers.
-func (s *Scheduler) ResetError(ctx context.Context, key job.Key) error {
-	return s.loop.Change(ctx, func(st *store.Store, now series.Instant) error { return st.ResetError(key, now) })
-}
-
-// Resize sets the number of workers, or [Unlimited], for as long as the process
-// runs. Runs in excess of a smaller number go on to their end.
-func (s *Scheduler) Resize(ctx context.Context, workers int) error {
-	if err := s.loop.Executor.Resize(ctx, workers); err != nil {
-		return err
-	}
-	if s.loop.Status().Mode != loop.Idle { // until the start it is a setting, not anyone's change
-		pool := store.Subject{Name: "the pool", Detail: workersText(workers)}
-		s.auditOutside(ctx, func(st *store.Store, now series.Instant) { st.Audit.Record(store.Resized, pool, now) })
-	}
-	s.events.Publish(func() event.Event {
-		return event.Event{Kind: event.PoolResized, Time: time.Now(), Text: workersText(workers)}
-	})
-	return nil
-}
-
-func workersText(workers int) string {
-	if workers == Unlimited {
-		return "no limit"
-	}
-	return plural.Count(workers, "worker")
 }

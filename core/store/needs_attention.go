@@ -5,8 +5,6 @@ import (
 	"container/list"
 	"maps"
 	"slices"
-
-	"github.com/belfry-scheduler/belfry/core/job"
 )
 
 // attention lists the jobs that an operator should look at: those whose latest
@@ -37,7 +35,7 @@ func (a *attention) review(j *jobEntry) {
 
 // countError takes note that e comes or goes with its present status.
 func (a *attention) countError(e *triggerEntry, n int) {
-	if e.status == failed {
+	if e.status == inError {
 		e.job.write().errors += n
 		a.review(e.job)
 	}
@@ -71,15 +69,15 @@ func (v *View) Attention(limit int, visit func(Row)) (total int) {
 
 // holdingUp yields a paused turn of each open flow that has one, and the fires that wait at gates.
 func (s *Store) holdingUp(yield func(*triggerEntry) bool) {
-	for f := range take(maps.Values(s.flows.byNumber), maxLookedAt) {
-		paused := slices.DeleteFunc(slices.Collect(take(maps.Keys(f.entries), maxLookedAt)), func(e *triggerEntry) bool {
+	for f := range firstN(maps.Values(s.flows.byNumber), maxLookedAt) {
+		paused := slices.DeleteFunc(slices.Collect(firstN(maps.Keys(f.entries), maxLookedAt)), func(e *triggerEntry) bool {
 			return !e.canFire() || !e.paused()
 		})
 		if len(paused) > 0 && !yield(slices.MinFunc(paused, byKey)) {
 			return
 		}
 	}
-	for l := range take(maps.Values(s.Queue.lines[delayedByGate]), maxLookedAt) {
+	for l := range firstN(maps.Values(s.Queue.lines[delayedByGate]), maxLookedAt) {
 		waiters, _ := window(l.waiters, 0, maxLookedAt)
 		for _, it := range waiters {
 			if !it.entry.paused() && !yield(it.entry) {
@@ -92,27 +90,10 @@ func (s *Store) holdingUp(yield func(*triggerEntry) bool) {
 // mainEntry returns the row that best stands for j: a trigger in error, another
 // trigger, an extra run, or its placeholder.
 func (j *jobEntry) mainEntry() *triggerEntry {
-	entries := slices.Collect(take(j.entries(), maxLookedAt))
+	entries := slices.Collect(firstN(j.entries(), maxLookedAt))
 	if len(entries) == 0 {
 		return j.extras.placeholder
 	}
-	rank := func(e *triggerEntry) int { return count(e.status != failed) + count(!e.isTrigger()) }
+	rank := func(e *triggerEntry) int { return count(e.status != inError) + count(!e.isTrigger()) }
 	return slices.MinFunc(entries, func(a, b *triggerEntry) int { return cmp.Or(rank(a)-rank(b), byKey(a, b)) })
-}
-
-// maxRowsOfJob is the most rows that [View.RowsOf] gives of one job.
-const maxRowsOfJob = 16
-
-// RowsOf calls visit on the rows of a job, if there is such a job.
-func (v *View) RowsOf(key job.Key, visit func(Row)) {
-	j := v.store.index.job(key.Canonical())
-	if j == nil {
-		return
-	}
-	if row := j.read().placeholder; row != nil {
-		visit(Row{v, row})
-	}
-	for _, e := range slices.SortedFunc(take(j.entries(), maxRowsOfJob), byKey) {
-		visit(Row{v, e})
-	}
 }

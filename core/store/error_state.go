@@ -8,42 +8,6 @@ import (
 	"github.com/belfry-scheduler/belfry/core/job"
 )
 
-// applyInstruction does what a run of e asked for when it ended. It has no effect
-// on a trigger that has since taken the place of the one that fired.
-func (s *Store) applyInstruction(then job.Instruction, e *triggerEntry, run *job.Run, now series.Instant) {
-	fired := e.original()
-	switch {
-	case then == job.CompleteAllTriggers:
-		for sibling := range e.job.entries() {
-			s.setComplete(sibling, now)
-		}
-	case then == job.FailAllTriggers:
-		for sibling := range e.job.entries() {
-			s.setError(sibling, run, now)
-		}
-	case fired == nil:
-	case then == job.DeleteTrigger:
-		s.retire(fired, now)
-	case then == job.CompleteTrigger:
-		s.setComplete(fired, now)
-	case then == job.FailTrigger:
-		s.setError(fired, run, now)
-	}
-}
-
-// setComplete makes e complete, for good. An extra run has nothing to show for it, and goes.
-func (s *Store) setComplete(e *triggerEntry, now series.Instant) {
-	switch {
-	case e.status == completed || e.status == removed:
-	case !e.isTrigger():
-		s.retire(e, now)
-	default:
-		s.recordOwed(e, "the trigger was set complete", now)
-		s.update(e, func() { e.status = completed })
-		s.events.trigger(event.TriggerChanged, e, now)
-	}
-}
-
 // setError puts e in error. Extra runs are spared: each will succeed or fail by itself.
 func (s *Store) setError(e *triggerEntry, run *job.Run, now series.Instant) {
 	if e.status != live || !e.isTrigger() {
@@ -54,7 +18,7 @@ func (s *Store) setError(e *triggerEntry, run *job.Run, now series.Instant) {
 		e.extras.Failure = fmt.Sprintf("run %d: %s", run.ID, run.Reason)
 	}
 	s.pauses.setExempt(e, false)
-	s.update(e, func() { e.status = failed })
+	s.update(e, func() { e.status = inError })
 	s.events.trigger(event.TriggerChanged, e, now)
 }
 
@@ -70,7 +34,7 @@ func (s *Store) ResetError(key job.Key, now series.Instant) error {
 		return err
 	}
 	for e := range entries {
-		if e.status != failed {
+		if e.status != inError {
 			continue
 		}
 		if e.owes(now) {

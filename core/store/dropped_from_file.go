@@ -17,15 +17,14 @@ const withdrawalTime = time.Hour
 
 // withdrawals holds the jobs and triggers that their files have stopped defining.
 //
-// They are marked, and then concealed: taken out of the other parts, so that the
-// rest of the store does not see them. To work on one, reveal its job first and
-// conceal it again afterwards.
+// They are marked, and then taken out of the store's other parts, so that those do
+// not see them. To work on one, put its job back first and take it out again afterwards.
 type withdrawals struct {
 	store    *Store
 	jobs     map[job.Key]*jobEntry
 	triggers map[job.Key]*triggerEntry // and extra runs
 	byID     map[job.RunID]*triggerEntry
-	byJob    map[*jobEntry][]*triggerEntry // has every job with anything concealed
+	byJob    map[*jobEntry][]*triggerEntry // has every job with anything taken out
 	earliest series.Instant                // nothing was withdrawn before it
 }
 
@@ -86,9 +85,9 @@ func (e *triggerEntry) withdrawnAt() series.Instant {
 	return e.job.read().Withdrawn
 }
 
-// conceal hides whatever of j is marked.
-func (w *withdrawals) conceal(j *jobEntry, now series.Instant) {
-	w.reveal(j, now)
+// takeOut takes whatever of j is marked out of the store's other parts.
+func (w *withdrawals) takeOut(j *jobEntry, now series.Instant) {
+	w.putBack(j, now)
 	if !j.indexed() {
 		return
 	}
@@ -111,16 +110,16 @@ func (w *withdrawals) conceal(j *jobEntry, now series.Instant) {
 	w.byJob[j] = entries
 	w.earliest = earlier(w.earliest, since)
 	if j.read().Withdrawn != 0 {
-		w.store.extractJob(j, w.concealEntry, now)
+		w.store.extractJob(j, w.takeOutEntry, now)
 		w.jobs[j.key] = j
 		return
 	}
 	for _, e := range entries {
-		w.concealEntry(e)
+		w.takeOutEntry(e)
 	}
 }
 
-func (w *withdrawals) concealEntry(e *triggerEntry) {
+func (w *withdrawals) takeOutEntry(e *triggerEntry) {
 	w.store.extractTrigger(e)
 	w.triggers[e.key] = e
 	if !e.isTrigger() && e.extras.ExtraRun.Run != 0 {
@@ -128,10 +127,10 @@ func (w *withdrawals) concealEntry(e *triggerEntry) {
 	}
 }
 
-// reveal undoes conceal, and reports whether there was anything to undo. The marks stay.
-func (w *withdrawals) reveal(j *jobEntry, now series.Instant) bool {
-	entries, concealed := w.byJob[j]
-	if !concealed {
+// putBack undoes takeOut, and reports whether there was anything to undo. The marks stay.
+func (w *withdrawals) putBack(j *jobEntry, now series.Instant) bool {
+	entries, isOut := w.byJob[j]
+	if !isOut {
 		return false
 	}
 	delete(w.byJob, j)
@@ -158,7 +157,7 @@ func (w *withdrawals) expire(now series.Instant) {
 	}
 	w.earliest = 0
 	for _, j := range slices.Collect(maps.Keys(w.byJob)) {
-		w.reveal(j, now)
+		w.putBack(j, now)
 		lostTrigger := false
 		for e := range j.entries() {
 			if expired(e.read().Withdrawn) {
@@ -170,7 +169,7 @@ func (w *withdrawals) expire(now series.Instant) {
 			w.store.removeJob(j, now)
 		}
 		w.store.removeIfUnused(j, lostTrigger, now)
-		w.conceal(j, now)
+		w.takeOut(j, now)
 	}
 }
 
