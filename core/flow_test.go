@@ -91,8 +91,8 @@ func TestAFailedStepSkipsWhatFollowsAndARerunMendsThat(t *testing.T) {
 			"compress@100 rerun 110-112 ok", "upload@100 rerun 112-113 ok", "tidy@100 rerun 113-114 ok",
 		)
 		for _, e := range collected() {
-			if want := count(e.Run.Outcome == job.Failed); len(e.Doomed) != want || want == 1 && e.Doomed[0] != "upload" || e.Run.Flow != 1 {
-				t.Errorf("run %d of flow %d dooms %v", e.Run.ID, e.Run.Flow, e.Doomed)
+			if want := count(e.Run.Outcome == job.Failed); len(e.SkippedSteps) != want || want == 1 && e.SkippedSteps[0] != "upload" || e.Run.Flow != 1 {
+				t.Errorf("run %d of flow %d skips %v", e.Run.ID, e.Run.Flow, e.SkippedSteps)
 			}
 		}
 	})

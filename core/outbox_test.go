@@ -53,7 +53,7 @@ func (m *mailbox) want(want ...string) {
 		if e.Kind == event.FlowEnded && e.Text != "" {
 			words = append(words, "badly")
 		}
-		for _, step := range e.Doomed {
+		for _, step := range e.SkippedSteps {
 			words = append(words, "-"+step.Name())
 		}
 		got = append(got, strings.Join(words, " "))

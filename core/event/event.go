@@ -52,10 +52,10 @@ type Event struct {
 	Run     *job.Run      `json:"run,omitzero"` // shared: do not change it
 	Text    string        `json:"text,omitzero"`
 	Flow    job.RunID     `json:"flow,omitzero"` // that has opened or ended
-	// Doomed lists, on the RunFinished of a run that has finally ended badly, the steps
-	// that are skipped because of it. DoomedMore is set if there are too many to list.
-	Doomed     []job.Key `json:"doomed,omitempty"`
-	DoomedMore bool      `json:"doomed_more,omitzero"`
+	// SkippedSteps lists, on the RunFinished of a run that has finally ended badly, the steps
+	// that are skipped because of it. MoreSkipped is set if there are too many to list.
+	SkippedSteps []job.Key `json:"skipped_steps,omitempty"`
+	MoreSkipped  bool      `json:"more_skipped,omitzero"`
 	// Cause is the same on the Overdue and Missed events of all the jobs that one
 	// thing holds up, such as a full pool. It is an identifier, not for display.
 	Cause string `json:"cause,omitzero"`

@@ -174,7 +174,7 @@ func (l *Loop) write() (err error) {
 	if fires := c.fires; len(fires) > 0 && began.Sub(fires[0].Fired) > heartbeat {
 		l.mu.Lock()
 		for _, fire := range fires { // in a cluster they leave with the commit
-			l.store.Lapse(fire, began)
+			l.store.CheckMisfire(fire, began)
 		}
 		l.mu.Unlock()
 	}

@@ -58,7 +58,7 @@ func (l *Loop) start(ctx context.Context, mode Mode) error {
 		if l.ended == nil {
 			s.Boot(l.Boot, now)
 			for _, a := range l.adopted {
-				s.Lapse(a.fire, now) // in case it never started
+				s.CheckMisfire(a.fire, now) // in case it never started
 				l.Executor.Adopt(a.fire, a.process)
 			}
 			l.adopted, l.ended = nil, make(chan struct{})

@@ -10,7 +10,7 @@ import (
 var errSchedulerEnded = errors.New("the scheduler ended during the run")
 
 // await is the shell around a run that an earlier scheduler fired. If that
-// provably never started it, it starts now, unless it has lapsed.
+// provably never started it, it starts now, unless it has misfired.
 func (p *Pool) await(t *task) {
 	result := &t.worker.result
 	fire := result.Fire
@@ -25,7 +25,7 @@ func (p *Pool) await(t *task) {
 		p.awaitFunction(t)
 	case !errors.Is(err, ErrNeverStarted):
 		p.finish(t, job.Failed, err, nil) // the error or the ending has the outcome
-	case fire.Lapsed:
+	case fire.Misfired:
 		p.finish(t, job.Missed, err, nil)
 	default:
 		p.run(t, 0)

@@ -21,8 +21,8 @@ import (
 const maxReason = 1024
 
 var (
-	errExited = errors.New("the function called runtime.Goexit")
-	errLapsed = errors.New("it was held up on its way to a worker")
+	errExited   = errors.New("the function called runtime.Goexit")
+	errMisfired = errors.New("it was held up on its way to a worker")
 )
 
 // run is the run shell: all that happens around one call of a job's function.
@@ -46,8 +46,8 @@ func (p *Pool) run(t *task, ended series.Instant) {
 		p.finish(t, outcome, err, hooks)
 	}()
 
-	if fire.Lapsed {
-		outcome, err = job.Missed, errLapsed
+	if fire.Misfired {
+		outcome, err = job.Missed, errMisfired
 		return
 	}
 	fn := p.function(fire.Definition.FuncName())

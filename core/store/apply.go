@@ -200,7 +200,7 @@ func (s *Store) addTrigger(def *trigger.Trigger, planned *triggerPlan, now serie
 	s.followPaused(e, planned.inherit && planned.old.def.Paused, now)
 	s.events.trigger(event.TriggerAdded, e, now)
 	if e.status == completed && def.Source.File == "" && isOneShot(def) && e.cursor.Previous < e.cursor.Origin {
-		past := series.Step{Missed: 1, FirstMissed: e.cursor.Origin}
+		past := series.Advance{Missed: 1, FirstMissed: e.cursor.Origin}
 		s.recordMiss(e, past, miss{reason: "its time had passed when it was added", trouble: true}, now)
 	}
 	return e

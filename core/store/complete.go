@@ -18,9 +18,9 @@ func (s *Store) Complete(result *dispatch.Result, now series.Instant) {
 		return
 	}
 	if result.Unstarted {
-		s.Lapse(result.Fire, now)
+		s.CheckMisfire(result.Fire, now)
 	}
-	if result.Unstarted && result.Fire.Lapsed {
+	if result.Unstarted && result.Fire.Misfired {
 		result.Outcome, result.Then = job.Missed, job.Proceed
 	}
 	active := s.Runs.of(result.Fire)
@@ -69,7 +69,7 @@ func (s *Store) complete(end *ending, now series.Instant) {
 		ev := runEvent(event.RunFinished, *run, e, now)
 		ev.Text = retryNote
 		if run.Outcome.Bad() && last {
-			ev.Doomed, ev.DoomedMore = s.flows.skippedBecauseOf(run)
+			ev.SkippedSteps, ev.MoreSkipped = s.flows.skippedBecauseOf(run)
 		}
 		if run.Outcome == job.Missed {
 			ev.Kind, ev.Cause = event.Missed, s.Outages.after(end.result.Fire.Fired).cause()

@@ -66,7 +66,7 @@ func (s *Store) fire(e *triggerEntry, assign Assign, now series.Instant) *dispat
 }
 
 // advanceOf returns what firing e comes to, or false if e has been put off.
-func (s *Store) advanceOf(e *triggerEntry, now series.Instant) (advance series.Step, ok bool) {
+func (s *Store) advanceOf(e *triggerEntry, now series.Instant) (advance series.Advance, ok bool) {
 	if e.def.IsGated() {
 		return s.gates.pass(e, now)
 	}
@@ -87,7 +87,7 @@ func (s *Store) lacks(e *triggerEntry, now series.Instant) []resource {
 }
 
 // beginRun begins a run of e, which has not advanced yet.
-func (s *Store) beginRun(e *triggerEntry, advance series.Step, node string, now series.Instant) *dispatch.Fire {
+func (s *Store) beginRun(e *triggerEntry, advance series.Advance, node string, now series.Instant) *dispatch.Fire {
 	j, extra := e.job, e.read().ExtraRun
 	fire := dispatch.Fire{
 		Job: j.key, Trigger: e.key, Attempt: 1, Definition: j.def, Data: s.dataFor(e), Locks: j.def.Locks, Node: node,
@@ -132,11 +132,11 @@ func (s *Store) moveCursor(e *triggerEntry, next series.Cursor, now series.Insta
 }
 
 // Dispatch is to be called when fires are committed, before they go to the
-// workers. It returns how many start: see [Store.Lapse].
+// workers. It returns how many start: see [Store.CheckMisfire].
 func (s *Store) Dispatch(fires []*dispatch.Fire, now series.Instant) (started int) {
 	for _, fire := range fires {
-		s.Lapse(fire, now)
-		if fire.Lapsed {
+		s.CheckMisfire(fire, now)
+		if fire.Misfired {
 			continue
 		}
 		run := s.Runs.of(fire)
@@ -148,17 +148,17 @@ func (s *Store) Dispatch(fires []*dispatch.Fire, now series.Instant) (started in
 	return started
 }
 
-// Lapse marks a fire that was held up on its way to a worker, if by now its
-// trigger's misfire policy would drop it.
-func (s *Store) Lapse(fire *dispatch.Fire, now series.Instant) {
+// CheckMisfire marks a fire that was held up on its way to a worker, if by now
+// its trigger's misfire policy would drop it.
+func (s *Store) CheckMisfire(fire *dispatch.Fire, now series.Instant) {
 	e := s.Runs.of(fire).entry
-	if fire.Lapsed || e == nil || !e.kind().misfires {
+	if fire.Misfired || e == nil || !e.kind().misfires {
 		return
 	}
 	heldUp := now.Sub(fire.Fired) > e.def.EffectiveMisfireThreshold() || s.Outages.LastEnd() > fire.Fired
 	if heldUp {
 		unfired := series.Cursor{Origin: min(e.cursor.Origin, fire.Scheduled), Slot: fire.Scheduled, Previous: fire.Previous}
-		fire.Lapsed = e.series().Step(unfired, now).Slot == 0
+		fire.Misfired = e.series().Fire(unfired, now).Slot == 0
 	}
 }
 

@@ -48,7 +48,7 @@ func (upstreamSuccess) delay() delay { return delayedByGate }
 
 // pass is [triggerEntry.fireAt] for a gated trigger. If the fire cannot go yet, it
 // has e wait or records the miss, and returns false.
-func (g *gates) pass(e *triggerEntry, now series.Instant) (advance series.Step, open bool) {
+func (g *gates) pass(e *triggerEntry, now series.Instant) (advance series.Advance, open bool) {
 	s := g.store
 	upstream := g.closedBy(e, e.cursor.Slot)
 	if upstream != nil {

@@ -82,7 +82,7 @@ func (s *Store) whyLate(e *triggerEntry) miss {
 }
 
 // recordMisfire puts in history the slots that e's misfire policy drops, if any.
-func (s *Store) recordMisfire(e *triggerEntry, advance series.Step, now series.Instant) {
+func (s *Store) recordMisfire(e *triggerEntry, advance series.Advance, now series.Instant) {
 	if advance.Missed > 0 {
 		s.recordMiss(e, advance, s.whyLate(e), now)
 	}
@@ -103,7 +103,7 @@ func (s *Store) recordOwed(e *triggerEntry, reason string, now series.Instant) {
 }
 
 // recordMiss puts the slots that advance drops in history.
-func (s *Store) recordMiss(e *triggerEntry, advance series.Step, why miss, now series.Instant) {
+func (s *Store) recordMiss(e *triggerEntry, advance series.Advance, why miss, now series.Instant) {
 	run := job.Run{
 		Job: e.job.key, Trigger: e.key, Outcome: job.Missed, Reason: why.reason, Scheduled: advance.FirstMissed.Time(), Data: s.dataFor(e),
 	}

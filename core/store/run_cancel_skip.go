@@ -93,7 +93,7 @@ func (s *Store) SkipNext(key job.Key, now series.Instant) error {
 const skippedOnRequest = "skipped on request"
 
 // skip records the slots that advance drops, and moves e past them.
-func (s *Store) skip(e *triggerEntry, advance series.Step, reason string, now series.Instant) {
+func (s *Store) skip(e *triggerEntry, advance series.Advance, reason string, now series.Instant) {
 	s.recordMiss(e, advance, miss{reason: reason}, now)
 	s.moveCursor(e, advance.Next, now)
 }

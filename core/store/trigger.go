@@ -146,23 +146,23 @@ func (e *triggerEntry) series() series.Series {
 }
 
 // fireAt returns what firing e now would come to.
-func (e *triggerEntry) fireAt(now series.Instant) series.Step {
+func (e *triggerEntry) fireAt(now series.Instant) series.Advance {
 	if !e.kind().misfires {
-		return series.Step{Slot: e.cursor.Slot}
+		return series.Advance{Slot: e.cursor.Slot}
 	}
-	return e.series().Step(e.cursor, now)
+	return e.series().Fire(e.cursor, now)
 }
 
 // drop returns what dropping all that e owes comes to.
-func (e *triggerEntry) drop(now series.Instant) series.Step {
+func (e *triggerEntry) drop(now series.Instant) series.Advance {
 	if !e.isTrigger() {
-		return series.Step{Missed: 1, FirstMissed: e.cursor.Slot}
+		return series.Advance{Missed: 1, FirstMissed: e.cursor.Slot}
 	}
 	return e.series().Drop(e.cursor, now)
 }
 
 // dropOne is drop for at least one slot, due or not.
-func (e *triggerEntry) dropOne(now series.Instant) series.Step {
+func (e *triggerEntry) dropOne(now series.Instant) series.Advance {
 	advance := e.drop(now)
 	if advance.Missed == 0 {
 		return e.series().SkipNext(e.cursor)

@@ -18,7 +18,7 @@ func (t *Trigger) Losses(now time.Time, calendars Chain) (lost []time.Time, tota
 	}
 	plain, limited := t.Series(t.Key, Chain{}), t.Series(t.Key, calendars)
 	c, until := plain.Begin(series.InstantOf(now)), series.InstantOf(now.AddDate(1, 0, 0))
-	for ; c.Slot != 0 && c.Slot < until; c = plain.Step(c, c.Slot).Next {
+	for ; c.Slot != 0 && c.Slot < until; c = plain.Fire(c, c.Slot).Next {
 		total++
 		if total > rareSlots {
 			return nil, 0

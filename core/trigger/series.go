@@ -18,7 +18,7 @@ func (t *Trigger) Upcoming(now time.Time, calendars Chain, n int) []time.Time {
 	c := s.Begin(series.InstantOf(now))
 	for c.Slot != 0 && len(times) < n {
 		times = append(times, s.Due(c).Time())
-		c = s.Step(c, c.Slot).Next
+		c = s.Fire(c, c.Slot).Next
 	}
 	return times
 }

@@ -113,7 +113,7 @@ func FuzzParseSchedule(f *testing.F) {
 		checkRoundTrips(t, s, zone)
 		rules := new(Trigger{Schedule: s}).Series("fuzzed", weekdaysOnly)
 		later := series.InstantOf(monday.Add(9 * day))
-		if step := rules.Step(rules.Begin(series.InstantOf(monday)), later); step.Slot > later && step.Missed > 0 || step.Missed < 0 {
+		if step := rules.Fire(rules.Begin(series.InstantOf(monday)), later); step.Slot > later && step.Missed > 0 || step.Missed < 0 {
 			t.Errorf("%q: %+v", text, step)
 		}
 	})

@@ -57,7 +57,7 @@ type report struct {
 }
 
 func newReport(kind job.Trouble, e *event.Event) *report {
-	r := &report{Event: kind, Time: e.Time, Job: e.Job, Trigger: e.Trigger, Skipped: e.Doomed, SkippedMore: e.DoomedMore}
+	r := &report{Event: kind, Time: e.Time, Job: e.Job, Trigger: e.Trigger, Skipped: e.SkippedSteps, SkippedMore: e.MoreSkipped}
 	happened := e.Time
 	run := e.Run
 	if run != nil {

@@ -104,14 +104,14 @@ type destination struct {
 }
 
 // groupByNode gives noLease to the fires that must not start, so that the leader
-// revokes them: those that have lapsed, and those whose node's name has been taken
+// revokes them: those that have misfired, and those whose node's name has been taken
 // since by a process that cannot run them.
 func (f *fence) groupByNode(fires []*dispatch.Fire) map[destination][]*dispatch.Fire {
 	byNode := map[destination][]*dispatch.Fire{}
 	for _, fire := range fires {
 		m := f.leader.dispatcher.member(fire.Node)
 		to := destination{m.lease, m.address}
-		if fire.Lapsed || !m.canRun(fire.Definition) {
+		if fire.Misfired || !m.canRun(fire.Definition) {
 			to = destination{lease: noLease}
 		}
 		byNode[to] = append(byNode[to], fire)

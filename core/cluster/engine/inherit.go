@@ -111,7 +111,7 @@ func (n *Node) takeInherited() (fires []*dispatch.Fire) {
 
 func (n *Node) adoptInherited() {
 	for _, fire := range n.takeInherited() {
-		fire.Lapsed = n.config.now().Sub(fire.Fired) > claimTimeout // too late to start, if it has not yet
+		fire.Misfired = n.config.now().Sub(fire.Fired) > claimTimeout // too late to start, if it has not yet
 		n.worker.pool.Adopt(fire, "")
 	}
 }

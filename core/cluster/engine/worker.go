@@ -122,7 +122,7 @@ func (w *worker) Report(result dispatch.Result) {
 		return // it only names the run's process, which means nothing on another machine
 	}
 	if result.Outcome == job.Missed { // it was inherited too late to start, and the leader has its misfire policy
-		result.Fire.Lapsed = false
+		result.Fire.Misfired = false
 		result = w.node.unstarted(result.Fire, result.Fire.Fired)
 	}
 	w.mu.Lock()

@@ -33,8 +33,8 @@ type Fire struct {
 	Previous  series.Instant `json:"previous,omitzero"`
 	Next      series.Instant `json:"next,omitzero"`
 
-	// Lapsed is set if it could not be committed until too late: it ends as missed.
-	Lapsed bool `json:"-"`
+	// Misfired is set if it was held up until its misfire policy drops it. It ends as missed.
+	Misfired bool `json:"-"`
 
 	Node string `json:"node,omitzero"`
 	// Index numbers the fires that are running, from 0. It is used again later.

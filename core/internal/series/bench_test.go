@@ -39,7 +39,7 @@ func BenchmarkBegin(b *testing.B) {
 func BenchmarkStepOnTime(b *testing.B) {
 	benchmarkKinds(b, func(b *testing.B, s fixture) {
 		for c := s.Begin(after(0)); b.Loop(); {
-			s.Step(c, c.Slot)
+			s.Fire(c, c.Slot)
 		}
 	})
 }
@@ -48,7 +48,7 @@ func BenchmarkStepOnTime(b *testing.B) {
 func BenchmarkMakeAndStep(b *testing.B) {
 	benchmarkKinds(b, func(b *testing.B, s fixture) {
 		for c := s.Begin(after(0)); b.Loop(); {
-			s.Trigger.Series(s.Key, s.Chain).Step(c, c.Slot)
+			s.Trigger.Series(s.Key, s.Chain).Fire(c, c.Slot)
 		}
 	})
 }
@@ -56,7 +56,7 @@ func BenchmarkMakeAndStep(b *testing.B) {
 func BenchmarkStepAfterAYear(b *testing.B) {
 	benchmarkKinds(b, func(b *testing.B, s fixture) {
 		for c, now := s.Begin(after(0)), after(365*day); b.Loop(); {
-			s.Step(c, now)
+			s.Fire(c, now)
 		}
 	})
 }

@@ -92,19 +92,19 @@ func TestMisfireConformance(t *testing.T) {
 		s := row.series(t)
 		c := s.Begin(series.InstantOf(row.Trigger.Start))
 		for range row.Fired {
-			c = s.Step(c, c.Slot).Next
+			c = s.Fire(c, c.Slot).Next
 		}
 		if c.Slot != series.InstantOf(row.Due) {
 			t.Errorf("row %d: due at %v, want %v", i+1, c.Slot.Time(), row.Due)
 		}
 		var got []time.Time
-		step := s.Step(c, series.InstantOf(row.Now))
+		step := s.Fire(c, series.InstantOf(row.Now))
 		if step.Slot != 0 && row.Instruction == trigger.Ignore {
 			got = append(got, step.Slot.Time())
 		} else if step.Slot != 0 {
 			got = append(got, row.Now)
 		}
-		for c = step.Next; c.Slot != 0 && len(got) < 6; c = s.Step(c, c.Slot).Next {
+		for c = step.Next; c.Slot != 0 && len(got) < 6; c = s.Fire(c, c.Slot).Next {
 			got = append(got, c.Slot.Time())
 		}
 		if !slices.EqualFunc(got, row.Fires, time.Time.Equal) {

@@ -13,25 +13,25 @@ const (
 )
 
 // misfire applies any policy but CatchUp to the slots that are due.
-func (s *Series) misfire(c Cursor, now Instant) Step {
-	step := s.Drop(c, now)
+func (s *Series) misfire(c Cursor, now Instant) Advance {
+	advance := s.Drop(c, now)
 	if s.Misfire == Skip {
-		return step
+		return advance
 	}
-	latest := step.Next.Previous
+	latest := advance.Next.Previous
 	if s.Misfire != FireOnce {
-		step.Next = s.restart(c, now)
+		advance.Next = s.restart(c, now)
 	}
 	if s.mayStartLate(now) {
-		step.Slot = latest
-		step.Next.countFire()
-		step.Missed--
-		if step.Missed == 0 {
-			step.FirstMissed = 0
+		advance.Slot = latest
+		advance.Next.countFire()
+		advance.Missed--
+		if advance.Missed == 0 {
+			advance.FirstMissed = 0
 		}
 	}
-	s.advancePast(&step.Next, step.Next.Previous)
-	return step
+	s.advancePast(&advance.Next, advance.Next.Previous)
+	return advance
 }
 
 // mayStartLate reports whether a misfire may start a run now.

@@ -196,7 +196,7 @@ func TestSlotsAreThoseOfADayByDayModel(t *testing.T) {
 		c := s.Begin(from)
 		for c.Slot != 0 && c.Slot < end {
 			due := s.Due(c)
-			step := s.Step(c, due)
+			step := s.Fire(c, due)
 			if step.Slot != c.Slot || due < c.Slot || step.Next.Slot != 0 && due >= step.Next.Slot || m.excluded(due.Time()) {
 				t.Fatalf("slot %v is due at %v, and comes to %+v", c.Slot.Time(), due.Time(), step)
 			}

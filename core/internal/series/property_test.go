@@ -60,7 +60,7 @@ func drawSeries(t *rapid.T) (fixture, series.Instant) {
 	return s, series.InstantOf(start)
 }
 
-// dueSlots walks slot by slot, where Step and Drop search and calculate.
+// dueSlots walks slot by slot, where Fire and Drop search and calculate.
 func dueSlots(s fixture, c series.Cursor, now series.Instant) (slots []series.Instant) {
 	for ; c.Slot != 0 && s.Due(c) <= now; c = s.SkipNext(c).Next {
 		slots = append(slots, c.Slot)
@@ -82,7 +82,7 @@ func TestEveryDueSlotIsOneRunOrOneMiss(t *testing.T) {
 			if len(due) == 0 {
 				continue
 			}
-			step := pick(t, "action", s.Step, s.Step, s.Step, s.Drop)(c, now)
+			step := pick(t, "action", s.Fire, s.Fire, s.Fire, s.Drop)(c, now)
 			if step.Missed == 0 && step.Slot == due[0] && s.Misfire == series.CatchUp {
 				due = due[:1]
 			}
@@ -120,7 +120,7 @@ func TestJitterKeepsOrderAndCausesNoMisfire(t *testing.T) {
 		end := series.InstantOf(s.Trigger.End)
 		for c, n := s.Begin(now), 0; c.Slot != 0 && n < 50; n++ {
 			due := s.Due(c)
-			step := s.Step(c, due.Add(time.Second))
+			step := s.Fire(c, due.Add(time.Second))
 			switch {
 			case due < c.Slot || due.Sub(c.Slot) > s.Trigger.Jitter || step.Next.Slot != 0 && due >= step.Next.Slot:
 				t.Fatalf("slot %d is due at %d, and followed by %d", c.Slot, due, step.Next.Slot)

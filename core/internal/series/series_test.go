@@ -96,7 +96,7 @@ func TestMisfires(t *testing.T) {
 	} {
 		test.trigger.Start = monday.Add(h)
 		s := newFixture(t, &test.trigger, lunch)
-		step := s.Step(s.Begin(after(0)), after(test.now))
+		step := s.Fire(s.Begin(after(0)), after(test.now))
 		since := func(i series.Instant) time.Duration { return max(i.Sub(after(0)), 0) }
 		if got := (want{since(step.Slot), step.Missed, since(step.Next.Slot)}); got != test.want || (step.FirstMissed == after(h)) != (got.missed > 0) {
 			t.Errorf("%s: got %v from %v, want %v", name, got, step.FirstMissed.Time(), test.want)
@@ -126,7 +126,7 @@ func TestAYearOfDowntimeIsCountedExactly(t *testing.T) {
 
 func TestACappedCountStillFindsTheLatestSlot(t *testing.T) {
 	s := newFixture(t, &trigger.Trigger{Schedule: trigger.Every(time.Minute), Start: monday}, trigger.CalendarSpec{Cron: "1/2 * * * *", TZ: "UTC"})
-	step := s.Step(s.Begin(after(0)), after(365*day+time.Second))
+	step := s.Fire(s.Begin(after(0)), after(365*day+time.Second))
 	if !step.Capped || step.Missed < 1000 || step.Slot != after(365*day) || step.Next.Slot != after(365*day+2*time.Minute) {
 		t.Errorf("got %+v", step)
 	}
@@ -135,7 +135,7 @@ func TestACappedCountStillFindsTheLatestSlot(t *testing.T) {
 func TestDropAndSkipNext(t *testing.T) {
 	s := newFixture(t, &trigger.Trigger{Schedule: trigger.Every(time.Hour)})
 	c := s.Begin(after(0))
-	if step := s.Drop(c, after(time.Minute)); step != (series.Step{Next: c}) {
+	if step := s.Drop(c, after(time.Minute)); step != (series.Advance{Next: c}) {
 		t.Errorf("nothing was due, but got %+v", step)
 	}
 	step := s.SkipNext(c)
@@ -174,7 +174,7 @@ func TestTheUsualPathsDoNotAllocate(t *testing.T) {
 		if n := testing.AllocsPerRun(10, func() {
 			_ = s.Trigger.Validate()
 			c := s.Trigger.Series(s.Key, s.Chain).Begin(after(0))
-			s.Step(s.Step(c, s.Due(c)).Next, after(9*day))
+			s.Fire(s.Fire(c, s.Due(c)).Next, after(9*day))
 		}); n != 0 {
 			t.Errorf("%s: %v allocations", text, n)
 		}

@@ -2,8 +2,8 @@ package series
 
 import "math"
 
-// A Step is what came of a trigger's due slots.
-type Step struct {
+// An Advance is what came of a trigger's due slots.
+type Advance struct {
 	// Slot is the scheduled time of the run to start, or 0 for none. After a
 	// misfire it is the latest slot missed.
 	Slot Instant
@@ -16,32 +16,32 @@ type Step struct {
 	Next   Cursor
 }
 
-// Step fires the cursor's slot at now: by the misfire policy if that is too late,
+// Fire fires the cursor's slot at now: by the misfire policy if that is too late,
 // and otherwise as on time, even if the slot is not yet due.
-func (s Series) Step(c Cursor, now Instant) (step Step) {
-	step.Slot, step.Next = c.Slot, c
+func (s Series) Fire(c Cursor, now Instant) (advance Advance) {
+	advance.Slot, advance.Next = c.Slot, c
 	if c.Slot == 0 {
-		return step
+		return advance
 	}
 	if s.FromEnd {
-		return s.stepFromEnd(c, now)
+		return s.fireFromEnd(c, now)
 	}
-	step.Next.countFire()
-	s.advancePast(&step.Next, c.Slot)
+	advance.Next.countFire()
+	s.advancePast(&advance.Next, c.Slot)
 
 	// Lateness counts from the jittered time, so that jitter causes no misfire.
-	late, next := now.Sub(s.due(c.Origin, c.Slot)), step.Next.Slot
+	late, next := now.Sub(s.due(c.Origin, c.Slot)), advance.Next.Slot
 	overtaken := next != 0 && late >= next.Sub(c.Slot) && s.due(c.Origin, next) <= now
 	if s.Misfire != CatchUp && (overtaken || late > s.MisfireThreshold) {
 		return s.misfire(c, now)
 	}
-	return step
+	return advance
 }
 
 // Drop drops every slot that is due by now, and runs none.
-func (s Series) Drop(c Cursor, now Instant) Step {
+func (s Series) Drop(c Cursor, now Instant) Advance {
 	if c.Slot == 0 || s.Due(c) > now {
-		return Step{Next: c}
+		return Advance{Next: c}
 	}
 	if s.FromEnd {
 		return s.dropFromEnd(c, now)
@@ -52,22 +52,22 @@ func (s Series) Drop(c Cursor, now Instant) Step {
 		latest = s.latest(c, latest-1)
 	}
 	missed, capped := s.count(c, latest)
-	step := Step{Missed: int(min(missed, math.MaxInt)), FirstMissed: c.Slot, Capped: capped || missed > math.MaxInt, Next: c}
-	s.advancePast(&step.Next, latest)
-	return step
+	advance := Advance{Missed: int(min(missed, math.MaxInt)), FirstMissed: c.Slot, Capped: capped || missed > math.MaxInt, Next: c}
+	s.advancePast(&advance.Next, latest)
+	return advance
 }
 
 // SkipNext drops the next slot, whether or not it is due.
-func (s Series) SkipNext(c Cursor) Step {
+func (s Series) SkipNext(c Cursor) Advance {
 	if c.Slot == 0 {
-		return Step{Next: c}
+		return Advance{Next: c}
 	}
 	if s.FromEnd {
 		return s.dropFromEnd(c, c.Slot)
 	}
-	step := Step{Missed: 1, FirstMissed: c.Slot, Next: c}
-	s.advancePast(&step.Next, c.Slot)
-	return step
+	advance := Advance{Missed: 1, FirstMissed: c.Slot, Next: c}
+	s.advancePast(&advance.Next, c.Slot)
+	return advance
 }
 
 // latest returns the last included slot from c.Slot to through. Schedules only
