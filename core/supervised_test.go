@@ -12,36 +12,36 @@ import (
 	"github.com/belfry-scheduler/belfry/core/trigger"
 )
 
-// A standIn is a supervisor that has the endings that it is given, and knows that no other run started.
-type standIn struct {
+// A fakeSupervisor is a supervisor that has the endings that it is given, and knows that no other run started.
+type fakeSupervisor struct {
 	room    int
 	endings sync.Map // until they are committed
 }
 
-func (*standIn) Recover([]job.Run) {}
+func (*fakeSupervisor) Recover([]job.Run) {}
 
-func (s *standIn) Adopt(_ context.Context, x job.Execution) error {
+func (s *fakeSupervisor) Adopt(_ context.Context, x job.Execution) error {
 	if s.Ending(x.ID) == nil {
 		return pool.ErrNeverStarted
 	}
 	return nil
 }
 
-func (s *standIn) Ending(id job.RunID) *pool.Ending {
+func (s *fakeSupervisor) Ending(id job.RunID) *pool.Ending {
 	value, _ := s.endings.Load(id)
 	ending, _ := value.(*pool.Ending)
 	return ending
 }
 
-func (s *standIn) Committed(id job.RunID)  { s.endings.Delete(id) }
-func (s *standIn) Capacity() (int, string) { return s.room, "processes" }
+func (s *fakeSupervisor) Committed(id job.RunID)  { s.endings.Delete(id) }
+func (s *fakeSupervisor) Capacity() (int, string) { return s.room, "processes" }
 
-func (*standIn) Output(context.Context, job.RunID, int64) (job.Chunk, bool) {
+func (*fakeSupervisor) Output(context.Context, job.RunID, int64) (job.Chunk, bool) {
 	return job.Chunk{}, false
 }
 
 // crashUnder is [story.crash] for a scheduler that has a supervisor, and runs commands as "work".
-func (s *story) crashUnder(supervisor *standIn, downtime time.Duration) {
+func (s *story) crashUnder(supervisor *fakeSupervisor, downtime time.Duration) {
 	s.disk.mounts.Add(1)
 	_ = s.Shutdown(done()) // it fails, as its journal is gone
 	time.Sleep(downtime)
@@ -57,7 +57,7 @@ func commandThatTakes(key job.Key, takes string) job.Job {
 
 func TestAfterACrashARunHasItsTrueEndingOrStartsOrMisfires(t *testing.T) {
 	tell(t, 4, func(s *story) {
-		supervisor := new(standIn)
+		supervisor := new(fakeSupervisor)
 		s.crashUnder(supervisor, 0)
 		skip := s.at(1)
 		skip.Misfire, skip.MisfireThreshold = trigger.Skip, time.Second
@@ -85,7 +85,7 @@ func TestAfterACrashARunHasItsTrueEndingOrStartsOrMisfires(t *testing.T) {
 
 func TestCommandsWaitForCapacityAndFunctionsDoNot(t *testing.T) {
 	tell(t, 4, func(s *story) {
-		s.crashUnder(&standIn{room: 1}, 0)
+		s.crashUnder(&fakeSupervisor{room: 1}, 0)
 		s.add(commandThatTakes("a", "3s"), s.at(1))
 		s.add(commandThatTakes("b", "3s"), s.at(1))
 		s.add(worker("c", "1s"), s.at(1))
@@ -102,5 +102,27 @@ func TestCommandsWaitForCapacityAndFunctionsDoNot(t *testing.T) {
 		}
 		s.until(10)
 		s.wantHistory("a@1 1-4 ok", "c@1 1-2 ok", "b@1 4-7 ok")
+	})
+}
+
+func TestResultsOfCommandsShareACommit(t *testing.T) {
+	tell(t, 4, func(s *story) {
+		supervisor := new(fakeSupervisor)
+		s.crashUnder(supervisor, 0)
+		for i, takes := range []string{"1000ms", "1001ms", "1003ms"} {
+			s.add(commandThatTakes(job.Key(takes), takes), s.at(1))
+			supervisor.endings.Store(job.RunID(i+1), &pool.Ending{Outcome: job.OK})
+		}
+		s.until(2)
+		for _, want := range [][3]bool{{true, false, false}, {true, true, true}} {
+			var committed [3]bool
+			time.Sleep(4 * time.Millisecond)
+			for i := range committed {
+				committed[i] = supervisor.Ending(job.RunID(i+1)) == nil
+			}
+			if committed != want {
+				t.Errorf("after %v, committed: %v", time.Since(s.begin), committed)
+			}
+		}
 	})
 }
