@@ -47,7 +47,7 @@ func (s *Scheduler) Output(ctx context.Context, run job.RunID, offset int64) (jo
 	unfinished := owner != ""
 	asked := offset
 	offset, unabridged := job.PlainOffset(asked)
-	if unfinished || unabridged {
+	if unfinished || unabridged && offset > 0 { // history has the head, and most often that is all
 		chunk, err := s.loop.Executor.Output(ctx, run, asked)
 		chunk.Next = max(chunk.Next, offset)
 		switch {
