@@ -124,6 +124,10 @@ func (h *Host) openScheduler(ctx context.Context, opts core.Options) (err error)
 		h.Scheduler, err = joinCluster(ctx, config, opts, h.restarter.answer)
 		return err
 	}
+	if config.Holder != GoProgram { // whose collector is its own affair
+		restore := collectLess()
+		defer restore()
+	}
 	f, onDisk := config.State.folder()
 	options := supervisor.Options{State: config.State.identity(), Logger: config.Logger}
 	if onDisk {

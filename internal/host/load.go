@@ -3,17 +3,12 @@ package host
 import (
 	"context"
 	"errors"
-	"runtime/debug"
 	"slices"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/internal/jobfile"
 )
-
-// largeLoad is the number of jobs past which a load leaves so much garbage that it
-// is worth handing back. An idle process would keep it for many minutes.
-const largeLoad = 5000
 
 // An update is a file's new content, which is empty if it has gone from its folder.
 type update struct {
@@ -73,9 +68,7 @@ func (s *fileSet) load(ctx context.Context, due []*file, dropped []string) error
 	}
 	a.report(ended, dropped)
 	s.forgetGone()
-	if stored.copied+a.jobsApplied() >= largeLoad {
-		time.AfterFunc(time.Second, debug.FreeOSMemory)
-	}
+	releaseMemoryAfterLoading(stored.copied + a.jobsApplied())
 	return nil
 }
 
