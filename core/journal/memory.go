@@ -104,7 +104,7 @@ func (m *Memory) pruneOutputs() {
 func (m *Memory) History(_ context.Context, q Query) (page []job.Run, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	limit := cmp.Or(q.Limit, DefaultLimit)
+	limit := cmp.Or(max(q.Limit, 0), DefaultLimit)
 	beforeRing := max(0, m.lastID-maxRecentRuns)
 	newest := m.lastID
 	if q.Before > 0 {

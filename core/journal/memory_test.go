@@ -148,3 +148,13 @@ func TestMemoryQueriesByTimeFlowAndOutput(t *testing.T) {
 		}
 	}
 }
+
+func TestMemoryTakesANegativeBoundForNoneAsTheDatabasesDo(t *testing.T) {
+	var m journal.Memory
+	if err := m.Commit(t.Context(), &journal.Batch{Runs: []job.Run{{ID: 1, Job: "a", Outcome: job.OK}}}); err != nil {
+		t.Fatal(err)
+	}
+	if runs, err := m.History(t.Context(), journal.Query{Limit: -1, Before: -1}); err != nil || len(runs) != 1 {
+		t.Errorf("got %v, %v", runs, err)
+	}
+}

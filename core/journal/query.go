@@ -36,7 +36,7 @@ type Query struct {
 // matches checks all but HasOutput, which a run does not tell.
 func (q *Query) matches(run *job.Run) bool {
 	return (q.ID == 0 || q.ID == run.ID) &&
-		(q.Before == 0 || q.Before > run.ID) && q.After < run.ID &&
+		(q.Before <= 0 || q.Before > run.ID) && q.After < run.ID &&
 		(q.Since.IsZero() || q.Since.Unix() <= run.Started.Unix()) &&
 		(q.Until.IsZero() || q.Until.Unix() > run.Started.Unix()) &&
 		(q.Flow == 0 || q.Flow == run.Flow) &&
