@@ -48,8 +48,6 @@ func formatRecords(records []record) string {
 	return string(note)
 }
 
-func rememberedFiles(target Target) ([]record, error) { return parseRecords(target.Note(filesNote)) }
-
 // workersOf returns the number of workers that the files ask for, or nil.
 func workersOf(records []record) *int {
 	files := make([]*jobfile.File, len(records))
@@ -62,9 +60,8 @@ func workersOf(records []record) *int {
 	return nil
 }
 
-// storedInfo returns what a state remembers of its files.
-func storedInfo(target Target) (Info, error) {
-	records, err := rememberedFiles(target)
+// infoOf returns what the records tell a command of a state.
+func infoOf(records []record) Info {
 	info := Info{Workers: workersOf(records)}
 	listed := map[string]bool{"": true}
 	for _, r := range records {
@@ -76,5 +73,5 @@ func storedInfo(target Target) (Info, error) {
 			info.Files = append(info.Files, r.Path)
 		}
 	}
-	return info, err
+	return info
 }

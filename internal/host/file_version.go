@@ -72,8 +72,8 @@ func (w *watched) isStill(now time.Time) bool {
 	return now.Sub(w.seenSince) >= stillTime
 }
 
-// mark notes the version that is about to be read.
-func (w *watched) mark(r record) {
+// noteReading notes the version that is about to be read.
+func (w *watched) noteReading(r record) {
 	w.paths = r.paths()
 	w.read = versionOf(w.paths)
 	w.seen = w.read
@@ -87,7 +87,7 @@ func (w *watched) follow(r record) {
 	}
 }
 
-func (w *watched) changedSinceMark() bool { return !w.read.equal(versionOf(w.paths)) }
+func (w *watched) changedSinceRead() bool { return !w.read.equal(versionOf(w.paths)) }
 
 // isSpecial reports whether the file is a pipe, a device or a folder. Reading one may block for ever.
 func (w *watched) isSpecial() bool { return w.read[0] != nil && !w.read[0].Mode().IsRegular() }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/pool"
@@ -44,6 +45,8 @@ type fileSet struct {
 	inCluster bool
 	resuming  bool // in a restart, whose known files are read once firing has begun
 	leftOut   []string
+	// remembered is the state's list of files. It can be read while a reload holds mu.
+	remembered atomic.Pointer[[]record]
 
 	mu      sync.Mutex
 	target  Target
@@ -73,10 +76,11 @@ func (s *fileSet) readAhead() {
 func (s *fileSet) open(ctx context.Context, target Target) error {
 	s.target = target
 	defer func() { s.ahead = nil }()
-	remembered, err := rememberedFiles(target)
+	remembered, err := parseRecords(target.Note(filesNote))
 	if err != nil {
 		return err
 	}
+	s.remembered.Store(&remembered)
 	dropped := s.arrange(remembered)
 	ready, err := s.awaitStill(ctx)
 	if err != nil {
@@ -121,6 +125,7 @@ func (s *fileSet) commit(ctx context.Context, change core.Change, revised map[*f
 	if err := s.target.Apply(ctx, change); err != nil {
 		return err
 	}
+	s.remembered.Store(&records)
 	for f, r := range revised {
 		f.known = r != nil
 		if f.known {
@@ -132,13 +137,7 @@ func (s *fileSet) commit(ctx context.Context, change core.Change, revised map[*f
 
 // resize gives the pool the size that is asked for, if that has changed.
 func (s *fileSet) resize(ctx context.Context) error {
-	var records []record
-	for _, f := range s.files {
-		if f.known {
-			records = append(records, f.record)
-		}
-	}
-	n := PoolSize(*cmp.Or(s.override, workersOf(records), new(pool.DefaultSize)))
+	n := PoolSize(*cmp.Or(s.override, workersOf(*s.remembered.Load()), new(pool.DefaultSize)))
 	if n == s.workers {
 		return nil
 	}

@@ -79,8 +79,9 @@ func (t *folderTransport) Info(ctx context.Context) (info Info, err error) {
 		info, err = t.client.Info(ctx)
 		return err
 	}
-	offline := func(stored *core.Scheduler) (err error) {
-		info, err = storedInfo(stored)
+	offline := func(stored *core.Scheduler) error {
+		records, err := parseRecords(stored.Note(filesNote))
+		info = infoOf(records)
 		return err
 	}
 	err = t.do(ctx, live, offline)

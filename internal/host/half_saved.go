@@ -25,7 +25,7 @@ func (f *file) checkClosed(r reading, writers *writerSearch) error {
 		}
 		return problem(path, "%s has it open for writing, so it may be half saved; it can be loaded once it is closed", writer)
 	}
-	if f.watched.changedSinceMark() {
+	if f.watched.changedSinceRead() {
 		return problem(f.Path, "it keeps changing while it is read")
 	}
 	return nil

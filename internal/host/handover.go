@@ -37,10 +37,7 @@ type Handover struct {
 // Trial returns what [Try] needs, or why h cannot be handed over.
 func (h *Host) Trial(ctx context.Context) (Trial, error) {
 	var trial Trial
-	h.files.mu.Lock()
-	records, _ := rememberedFiles(h.Scheduler) // it cannot fail, as Open has read the same list
-	h.files.mu.Unlock()
-	for _, r := range records {
+	for _, r := range *h.files.remembered.Load() {
 		if !r.isPlaceholder() {
 			trial.Files = append(trial.Files, r.FileSpec)
 		}

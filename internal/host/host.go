@@ -80,7 +80,10 @@ type Host struct {
 // the state does not load, Open returns all its errors and has changed nothing.
 // Any holder but a Go program is refused a state with the jobs of one.
 func Open(ctx context.Context, config Config) (*Host, error) {
-	h := &Host{config: config, files: newFileSet(config), notifier: NewNotifier(config.State, config.Logger), restarter: newRestarter(config), unwatch: func() {}}
+	h := &Host{
+		config: config, files: newFileSet(config), notifier: NewNotifier(config.State, config.Logger),
+		restarter: newRestarter(config), unwatch: func() {},
+	}
 	if err := h.open(ctx); err != nil {
 		_ = h.Abandon(ctx) // err says more
 		return nil, err
@@ -97,7 +100,7 @@ func (h *Host) open(ctx context.Context) (err error) {
 		}
 	}
 	h.files.readAhead()
-	// Only now, as the holder before may have had the port.
+	// The port is opened once the folder is held, as its last holder may have had it.
 	h.metrics, err = openMetrics(config)
 	if err != nil {
 		return err
@@ -144,6 +147,8 @@ func (h *Host) openScheduler(ctx context.Context, opts core.Options) (err error)
 	if err != nil {
 		return err
 	}
+	snapshot, _ := s.Snapshot(ctx, core.View{}) // a status alone cannot fail
+	releaseMemoryAfterLoading(snapshot.Status.Jobs)
 	h.Scheduler = s
 	h.Register(job.ShellFunc, h.supervisor.Run)
 	h.Register(job.HTTPFunc, h.supervisor.Run)
@@ -188,9 +193,8 @@ func (h *Host) Serve() {
 	}
 }
 
-// info takes the list of files from the stored state, since a reload keeps h.files locked.
 func (h *Host) info() Info {
-	info, _ := storedInfo(h.Scheduler) // it cannot fail, as Open has read the same list
+	info := infoOf(*h.files.remembered.Load())
 	info.Holder = string(h.config.Holder)
 	info.PID = os.Getpid()
 	info.Workers = cmp.Or(h.config.Workers, info.Workers)

@@ -66,13 +66,13 @@ func (s *fileSet) arrange(remembered []record) (dropped []string) {
 		}
 	}
 	s.listFolders(time.Now())
-	s.adoptGiven(recordOf, wasFolder)
+	s.trustNewFolders(recordOf, wasFolder)
 	return slices.DeleteFunc(dropped, s.has())
 }
 
-// adoptGiven sees to the files of folders that are new to the state. They are trusted
-// as a named file is, and one that was named before keeps its last good schedule.
-func (s *fileSet) adoptGiven(recordOf map[string]record, wasFolder map[string]bool) {
+// trustNewFolders trusts the owners of the files in a folder that is new to the state, as it
+// would those of named files. A file that was named before keeps its last good schedule.
+func (s *fileSet) trustNewFolders(recordOf map[string]record, wasFolder map[string]bool) {
 	for _, f := range s.files {
 		if f.folder == nil || f.known {
 			continue
@@ -102,7 +102,7 @@ func specsOf(records []record) (specs []FileSpec) {
 	return specs
 }
 
-// isFolder goes by what the path was, unless it has been given again and is there to see.
+// isFolder looks at a path that has been given and exists. Any other is what it was at the last start.
 func (s *fileSet) isFolder(path string, was bool) bool {
 	info, err := os.Stat(path)
 	if err != nil || s.given == nil {

@@ -107,7 +107,7 @@ func (a *loadAttempt) run(ctx context.Context, files []*file, readings []reading
 			errs = append(errs, err)
 		case f.isRequired():
 			a.required = append(a.required, update{f, r.content, r.outline})
-		case f.watched.changedSinceMark():
+		case f.watched.changedSinceRead():
 			// It was written to while it was read. It is read again once it is still.
 		case err != nil:
 			a.failures = append(a.failures, failure{f, err})
@@ -144,7 +144,7 @@ func (s *fileSet) read(files []*file, stored *storedDefinitions) []reading {
 	var specs []FileSpec
 	var places []int
 	for i, f := range files {
-		f.watched.mark(f.record)
+		f.watched.noteReading(f.record)
 		err := f.checkOwner()
 		switch {
 		case f.gone:

@@ -48,7 +48,7 @@ func (a *loadAttempt) divide(updates []update, blame map[string][]string, err er
 	if len(blamed) == 0 && !isRefusal(err) {
 		return nil, updates
 	}
-	// An error lies in the file that needs a name, also if another has taken it away.
+	// An error names the file that needs a job or a calendar, though the cause may be the one that has removed it.
 	others, suspects = partition(updates, a.removesNames)
 	switch {
 	case len(others) > 0 && len(suspects) > 0:

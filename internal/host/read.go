@@ -164,7 +164,8 @@ func (fr *fileReader) othersThan(path string) (others []core.Definitions) {
 // withOutlines gives an outline to each good reading that lacks one.
 func withOutlines(readings []reading) []reading {
 	for i := range readings {
-		if r := &readings[i]; r.err == nil && r.outline == nil {
+		r := &readings[i]
+		if r.err == nil && r.outline == nil {
 			r.outline = jobfile.OutlineOf(r.content.Path, r.data)
 		}
 	}

@@ -19,8 +19,8 @@ import (
 )
 
 // What a state folder holds, besides the files of the database's journal. That
-// has a lock of its own, which refuses a second holder. The two here tell belfry's
-// processes whom to wait for: a command, but not a scheduler or another program.
+// has a lock of its own, which refuses a second holder. The two locks here tell
+// belfry's processes who that is: they wait for a command, but not for a scheduler.
 const (
 	filePrefix    = "belfry."
 	databaseFile  = filePrefix + "db"
@@ -91,7 +91,8 @@ func (f folder) prepare() error {
 			return nil
 		}
 	}
-	if who := otherWriters(info); who != "" {
+	who := otherWriters(info)
+	if who != "" {
 		return fmt.Errorf("%s can write to %s, and so could plant jobs there: take that right away, or give the state a folder of its own, such as %s",
 			who, f, f.path("belfry"))
 	}

@@ -36,7 +36,7 @@ func (h *Host) openFiles(ctx context.Context) error {
 	if h.config.State.IsCluster() || h.config.Holder == GoProgram {
 		return h.files.open(ctx, fileTarget(h.Scheduler))
 	}
-	// Those of a job file may have been taken out of it since.
+	// A file's jobs get a second look, as the load may remove them.
 	foreign := h.unrunnable()
 	if slices.ContainsFunc(foreign, func(j job.Job) bool { return j.Source.File == "" }) {
 		return h.cannotRun(foreign)
@@ -70,8 +70,8 @@ type runnableOnly struct{ *Host }
 
 func (t runnableOnly) Apply(ctx context.Context, change core.Change) error {
 	for i := range change.Jobs {
-		if j := &change.Jobs[i]; t.lacksFuncOf(j) {
-			return missingFunc(j)
+		if t.lacksFuncOf(&change.Jobs[i]) {
+			return missingFunc(&change.Jobs[i])
 		}
 	}
 	return t.Host.Apply(ctx, change)

@@ -142,7 +142,7 @@ func (s *fileSet) reload(ctx context.Context, all bool) {
 		case f.isFolderFailing():
 		case f.due(now):
 			due = append(due, f)
-		case f.failure != "" && !f.watched.changedSinceMark():
+		case f.failure != "" && !f.watched.changedSinceRead():
 			failing = append(failing, f)
 		}
 	}

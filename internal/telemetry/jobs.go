@@ -85,9 +85,9 @@ func (c *jobCollector) refresh(ctx context.Context) (listed map[job.Key]bool) {
 			if detail.LastSuccess.After(h.lastSuccess) {
 				h.lastSuccess = detail.LastSuccess
 			}
-			for _, mark := range row.Recent {
-				if ran(mark.Outcome) {
-					h.last = mark
+			for _, run := range row.Recent {
+				if ran(run.Outcome) {
+					h.last = run
 				}
 			}
 		})

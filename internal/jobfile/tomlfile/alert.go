@@ -44,18 +44,18 @@ func (r *reader) alert(table *tomltree.Node) job.Alert {
 	mark := r.Mark()
 	s := r.open(table, "notify")
 	defer s.close()
-	alert := job.Alert{Command: s.command()}
-	alert.URL, alert.SecretURL = r.address(s.get("url"))
-	alert.Headers, alert.SecretHeaders = s.headers()
+	a := job.Alert{Command: s.command()}
+	a.URL, a.SecretURL = r.address(s.get("url"))
+	a.Headers, a.SecretHeaders = s.headers()
 	for _, n := range s.get("on").Items() {
 		if trouble, ok := parseValue(r, n, parseTrouble); ok {
-			alert.On = append(alert.On, trouble)
+			a.On = append(a.On, trouble)
 		}
 	}
 	for _, key := range alertKeys {
-		key.read(s, &alert)
+		key.read(s, &a)
 	}
-	c := alert.Command
+	c := a.Command
 	switch {
 	case !r.NoErrorsSince(mark):
 	case (c == nil) == (table.Child("url") == nil):
@@ -64,15 +64,15 @@ func (r *reader) alert(table *tomltree.Node) job.Alert {
 		r.Errorf(s.lineOf("run"), "run is empty")
 	case c != nil:
 		s.reportUnused([]string{"headers", "format", "body"}, "url")
-	case alert.Format != "" && alert.Body != "":
+	case a.Format != "" && a.Body != "":
 		r.Errorf(s.lineOf("body"), "body takes the place of format: give one of them")
-	case alert.Body != "":
-		s.checkBody(&alert)
+	case a.Body != "":
+		s.checkBody(&a)
 	}
-	if alert.Output > job.MaxAlertOutput {
+	if a.Output > job.MaxAlertOutput {
 		r.Errorf(s.lineOf("output"), "output is at most %d lines", job.MaxAlertOutput)
 	}
-	return alert
+	return a
 }
 
 func (s section) checkBody(a *job.Alert) {
@@ -81,14 +81,14 @@ func (s section) checkBody(a *job.Alert) {
 	}
 }
 
-func (w writer) alert(alert *job.Alert) {
+func (w writer) alert(a *job.Alert) {
 	w.header("  ", "[[job.notify]]")
-	w.run(alert.Command)
-	w.commandOptions(alert.Command)
-	w.address("url", alert.URL, alert.SecretURL)
-	w.pairsOrSecrets("headers", alert.Headers, alert.SecretHeaders)
-	list(w.printer, "on", alert.On, func(t job.Trouble) string { return quote(string(t)) })
+	w.run(a.Command)
+	w.commandOptions(a.Command)
+	w.address("url", a.URL, a.SecretURL)
+	w.pairsOrSecrets("headers", a.Headers, a.SecretHeaders)
+	list(w.printer, "on", a.On, func(t job.Trouble) string { return quote(string(t)) })
 	for _, key := range alertKeys {
-		key.write(w.printer, alert)
+		key.write(w.printer, a)
 	}
 }

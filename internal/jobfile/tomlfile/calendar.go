@@ -48,7 +48,7 @@ func (r *reader) calendar(table *tomltree.Node, fileZone zone) {
 	c, err := spec.Parse()
 	s.report(err)
 	c.Name, c.Base, c.Source = table.Key, s.word("base"), r.At(table.Line)
-	c.Feeds = s.watch(append(feeds, s.covers()...))
+	c.Feeds = s.feedsToRenew(append(feeds, s.covers()...))
 	if s.readWholeSince(mark) {
 		s.report(c.Validate())
 	}
@@ -124,8 +124,8 @@ func (s section) covers() (feeds []feed) {
 	return feeds
 }
 
-// watch warns of the feeds that need renewing, and returns what lets the scheduler say so later.
-func (s section) watch(feeds []feed) (watched []trigger.Feed) {
+// feedsToRenew returns the feeds that no other continues, and warns of those that are running out.
+func (s section) feedsToRenew(feeds []feed) (watched []trigger.Feed) {
 	for _, f := range feeds {
 		if slices.ContainsFunc(feeds, f.isContinuedBy) {
 			continue

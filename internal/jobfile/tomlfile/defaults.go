@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/internal/jobfile/model"
@@ -64,14 +65,14 @@ func (r *reader) readDefaults(table *tomltree.Node) {
 }
 
 // knownKeys returns the keys that a job's table is asked for, and those of them that are its trigger's.
-func knownKeys() (ofJob, ofTrigger []string) {
+var knownKeys = sync.OnceValues(func() (ofJob, ofTrigger []string) {
 	keysOf := func(read func(section)) []string {
 		r := &reader{Draft: new(model.Draft)}
 		read(r.open(new(tomltree.Node), ""))
 		return r.asked
 	}
 	return keysOf(func(s section) { s.job(zone{}, nil) }), keysOf(func(s section) { s.addTrigger() })
-}
+})
 
 // isValidDefault reads a default in a sample job, and reports its errors.
 func (r *reader) isValidDefault(n *tomltree.Node) bool {

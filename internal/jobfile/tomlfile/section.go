@@ -11,7 +11,6 @@ import (
 	"github.com/belfry-scheduler/belfry/internal/jobfile/model"
 	"github.com/belfry-scheduler/belfry/internal/jobfile/tomltree"
 	"github.com/belfry-scheduler/belfry/internal/suggest"
-	"github.com/belfry-scheduler/belfry/internal/timetext"
 )
 
 // A section reads typed values from one table. A key that is absent or invalid
@@ -192,11 +191,6 @@ func (s section) flag(key string, otherwise bool) bool {
 
 func (s section) number(key string, least int) (int, bool) {
 	return parseValue(s.reader, s.get(key), numberParser(least))
-}
-
-func (s section) duration(key string) time.Duration {
-	d, _ := parseValue(s.reader, s.get(key), timetext.ParseDuration)
-	return d
 }
 
 // A zone is a time zone with the name that it was given.

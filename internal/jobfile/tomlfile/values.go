@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/belfry-scheduler/belfry/internal/jobfile/model"
+	"github.com/belfry-scheduler/belfry/internal/timetext"
 )
 
 // A valueType reads and writes one type of value. A key that is absent reads as the
@@ -16,7 +17,7 @@ type valueType[V any] struct {
 var (
 	wordValue     = valueType[string]{section.word, (*printer).text}
 	pairsValue    = valueType[map[string]string]{section.pairs, (*printer).pairs}
-	durationValue = valueType[time.Duration]{section.duration, (*printer).duration}
+	durationValue = valueType[time.Duration]{readWith(timetext.ParseDuration), (*printer).duration}
 	flagValue     = valueType[bool]{readWith(model.ParseFlag), (*printer).flag}
 )
 
