@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
@@ -95,6 +96,9 @@ func openShop(b *testing.B, n int) *shop {
 
 	printing := func(lines int) job.Func {
 		return func(_ context.Context, x job.Execution) error {
+			if x.Data["fail"] != "" {
+				return errors.New("as asked")
+			}
 			line := fmt.Sprintf("%s INFO copied the rows of partition %d to the warehouse\n", x.Scheduled.Format(time.DateTime), x.ID)
 			_, err := fmt.Fprint(x, strings.Repeat(line, lines))
 			return err
@@ -299,6 +303,7 @@ func (s *shop) timeRuns(b *testing.B, n int) {
 			s.request(b, "console", start) // with its grid open
 		})
 	}
+	s.request(b, "flow-skipped/go", func() (job.RunID, error) { return s.RunNow(ctx, "deep/s0", job.Data{"fail": "yes"}) })
 	s.request(b, "rerun/go", func() (job.RunID, error) { return s.Rerun(ctx, old, core.WithSteps) })
 	s.command(b, "rerun", 0, "rerun", fmt.Sprint(old), "--wait")
 	s.measure(b, "rerun-queue/stopped", func(*testing.B) { s.stopped.must("rerun", fmt.Sprint(old)) })
