@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/belfry-scheduler/belfry/core/internal/series"
 	"github.com/belfry-scheduler/belfry/core/job"
@@ -71,6 +72,7 @@ func (s *Scheduler) Rerun(ctx context.Context, run job.RunID, scope Scope) (id j
 	if err != nil {
 		return 0, err
 	}
+	slices.SortFunc(history, job.ByEnd) // here, where it holds up no fire
 	err = s.loop.Change(ctx, rerun)
 	return id, err
 }

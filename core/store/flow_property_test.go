@@ -140,6 +140,7 @@ func (m *flowMachine) rerun(t *rapid.T) {
 	}
 	run := rapid.SampledFrom(history).Draw(t, "run")
 	history = slices.DeleteFunc(history, func(other job.Run) bool { return other.Flow != run.Flow })
+	slices.SortFunc(history, job.ByEnd)
 	request, err := m.Rerun(&run, false, history, m.now)
 	if err != nil {
 		m.check(run.Outcome == job.Running || errors.Is(err, ErrNotFound), "rerun of %+v: %v", run, err)

@@ -16,8 +16,8 @@ var ErrNeedsHistory = errors.New("the flow is over, and only history has its res
 
 // Rerun queues a line of history to run again, with its scheduled time and its
 // data, and returns the new run's ID. Unless it is to run alone, all that is
-// downstream of it in its flow is decided afresh. history is that flow's lines,
-// or nil if they have not been read.
+// downstream of it in its flow is decided afresh. history is that flow's lines
+// in the order of [job.ByEnd], or nil if they have not been read.
 func (s *Store) Rerun(run *job.Run, alone bool, history []job.Run, now series.Instant) (job.RunID, error) {
 	j, err := s.index.findJob(run.Job)
 	if err != nil {
@@ -83,7 +83,7 @@ func (fs *flows) restoreFromHistory(of *job.Run, g *graph, history []job.Run) *f
 	for place, step := range f.Steps {
 		fs.setTurn(f, place, Turn{Stage: final, Cause: Cause{Job: step.Job}})
 	}
-	for _, run := range slices.SortedFunc(slices.Values(history), job.ByEnd) {
+	for _, run := range history {
 		place, ok := f.placeOf(run.Job, run.Trigger)
 		if ok && run.Outcome != job.Running && !run.IsDroppedRetry() {
 			fs.setTurn(f, place, Turn{Stage: final, Outcome: run.Outcome, Cause: cmp.Or(causes[run.Cause], causes[run.ID])})
