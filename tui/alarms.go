@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/belfry-scheduler/belfry/core"
@@ -55,15 +56,12 @@ func bannerLines(f *frame, alarms []ui.Span, room ui.Size) []ui.Line {
 
 // toggleAlarms opens, or closes, a page with every alarm in full.
 func toggleAlarms(c *console) {
-	var texts []string
-	for _, alarm := range alarms(c) {
-		texts = append(texts, alarm.String())
-	}
-	if len(texts) == 0 {
-		c.footer.say("There are no faults or notices.")
-		return
-	}
 	toggleTextPage(c, "Faults and notices", func(f *frame, width int) string {
-		return f.Block(width, ui.Plain.Lines(f.Wrap(strings.Join(texts, "\n\n"), width))...)
+		var texts []string
+		for _, alarm := range alarms(c) {
+			texts = append(texts, alarm.String())
+		}
+		text := cmp.Or(strings.Join(texts, "\n\n"), "There are no faults or notices.")
+		return f.Block(width, ui.Plain.Lines(f.Wrap(text, width))...)
 	})
 }

@@ -30,33 +30,46 @@ func showChanges(c *console) {
 			return
 		}
 		toggleTextPage(c, "Changes"+prefixed(" to ", wording.Key(key)), func(f *frame, width int) string {
-			return f.Block(width, changeLines(f, changes, key, width)...)
+			lines := changeLines(f, changes, key, width, true)
+			if len(changes) == pageChanges {
+				lines = append(lines, ui.Dim.Line("'belfry audit -n N' lists earlier changes."))
+			}
+			return f.Block(width, lines...)
 		})
 	})
 }
 
 func (d *details) changesBox(f *frame, inside ui.Size) ui.Box {
-	return ui.Box{Title: "Changes", Count: inlineHint("A", "in full"), Rows: changeLines(f, d.changes, d.job, inside.Width)}
+	return ui.Box{Title: "Changes", Count: inlineHint("A", "in full"), Rows: changeLines(f, d.changes, d.job, inside.Width, false)}
 }
 
 // changeLines lists changes as a table with no titles: when, who, what and why.
-// It leaves out the name of the job that the table is about.
-func changeLines(f *frame, changes []core.AuditEntry, about job.Key, width int) []ui.Line {
+// It leaves out the name of the job that the table is about. With wrap, a note
+// that does not fit gets lines of its own.
+func changeLines(f *frame, changes []core.AuditEntry, about job.Key, width int, wrap bool) (lines []ui.Line) {
+	const whatColumn = 2
 	timeWidth, userWidth := 0, 0
 	for _, change := range changes {
 		timeWidth = max(timeWidth, len(f.clock.Time(change.Time)))
 		userWidth = max(userWidth, f.Width(ui.Plain.Text(change.User)))
 	}
 	table := f.Table(width, []ui.Column{{Width: timeWidth}, {Width: min(userWidth, width/4)}, {Width: 10, Grow: 1}})
-	lines := make([]ui.Line, len(changes))
-	for i, change := range changes {
+	for _, change := range changes {
 		what := ui.Bold.Line(change.Action)
 		target := wording.ChangeTarget(change)
 		if about == "" || change.Job != about {
 			what = append(what, ui.Plain.Text(" "+target))
 		}
-		what = append(what, ui.Plain.Text(prefixed(" · ", wording.ChangeNote(change))))
-		lines[i] = table.Row([]ui.Line{ui.Dim.Line(f.clock.Time(change.Time)), ui.Accent.Line(change.User), what})
+		note := wording.ChangeNote(change)
+		withNote := append(what, ui.Plain.Text(prefixed(" · ", note)))
+		var below []string
+		if wrap && note != "" && f.Width(withNote...) > table.Width(whatColumn) {
+			withNote, below = what, f.Wrap(note, table.Width(whatColumn))
+		}
+		lines = append(lines, table.Row([]ui.Line{ui.Dim.Line(f.clock.Time(change.Time)), ui.Accent.Line(change.User), withNote}))
+		for _, text := range below {
+			lines = append(lines, table.Row([]ui.Line{whatColumn: ui.Plain.Line(text)}))
+		}
 	}
 	return lines
 }

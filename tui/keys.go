@@ -82,6 +82,7 @@ func commonKeys() keyTable {
 		return func(c *console) { c.pages.top().move(c, pages*c.pages.top().visibleRows()) }
 	}
 	return slices.Concat(
+		section("Pause", resumeAllKey(), standbyKey()), // a banner offers these on any page
 		section("Look",
 			filterKey(askQueueFilter),
 			look("!", "Faults and notices, in full", toggleAlarms),
@@ -110,8 +111,8 @@ func triggerKeys() keyTable {
 			change("z", "Pause it for a while", onSubject(pauseAWhile)),
 			change("Z", "Pause it, and say why", onSubject(pauseWithReason)),
 			change("P", "Pause everything", func(c *console) { pause(c, everything, 0, "") }),
-			change("R", "Resume everything", func(c *console) { resume(c, everything) }),
-			change("S", "Start, or go to standby", toggleStandby),
+			resumeAllKey(),
+			standbyKey(),
 			look("f", "Freeze the view; jobs go on", func(c *console) { c.poller.toggleFreeze() }).hint("freeze"),
 		),
 		section("Act",
@@ -136,6 +137,12 @@ func workerKeys() keyTable {
 		change("=", "Set the number of workers", askWorkers),
 	)
 }
+
+func resumeAllKey() binding {
+	return change("R", "Resume everything", func(c *console) { resume(c, everything) })
+}
+
+func standbyKey() binding { return change("S", "Start, or go to standby", toggleStandby) }
 
 func killKey() binding {
 	return change("K", "Kill the run; end a backfill", onSubject(kill)).hint("kill")

@@ -182,3 +182,26 @@ func TestARunThatIsStoppingIsNotKilledAgain(t *testing.T) {
 		c.after(time.Minute)
 	})
 }
+
+func TestTheKeyThatABannerOffersWorksOnAnyPage(t *testing.T) {
+	for _, page := range []string{"!", "t", "A"} {
+		withHarness(t, func(_ *testing.T, h harness) {
+			h.every("a", time.Hour)
+			c := h.open()
+			c.typeIn("P" + page)
+			c.shows("R resumes")
+			c.typeIn("R")
+			h.wantPaused("a", false)
+			c.lacks("R resumes")
+		})
+	}
+}
+
+func TestChangesHaveALongReasonInFull(t *testing.T) {
+	withHarness(t, func(_ *testing.T, h harness) {
+		h.every("a", time.Hour)
+		c := h.open()
+		c.typeIn("Z" + strings.Repeat("wait ", 40) + "for Ann\n\nA")
+		c.shows("Changes", "for Ann")
+	})
+}

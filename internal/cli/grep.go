@@ -29,7 +29,7 @@ func (a *app) grep(ctx context.Context, v core.Viewer, search core.Search) error
 		}
 		for _, hit := range found.Hits {
 			if !a.json {
-				table.add(idCell(hit.Run), quiet(clock.Time(hit.Started)), plain(string(hit.Job)), plain(harmless(hit.Line)))
+				table.add(idCell(hit.Run), quiet(clock.Time(hit.Started)), plain(string(hit.Job)), plain(plainText(hit.Line)))
 			} else if err := a.out.object(hitJSON{hit.Run, hit.Job, timeOrNull(hit.Started), orNull(hit.Number), hit.Line}); err != nil {
 				return err
 			}

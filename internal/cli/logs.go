@@ -106,7 +106,7 @@ func (a *app) latestRun(ctx context.Context, s session, typed string, wait bool)
 	if err != nil {
 		return nil, err
 	}
-	q.Outcomes = startedOutcomes
+	q.Outcomes = job.StartedOutcomes()
 	for waited := false; ; waited = true {
 		queued := wait && len(queuedByHand(ctx, s, q.Job)) > 0
 		run, err := lookup.Newest(ctx, s, q)

@@ -31,9 +31,9 @@ func (a *app) copyOutput(ctx context.Context, s session, id job.RunID, follow bo
 	switch {
 	case err != nil:
 	case output.dropped > 0 && follow:
-		err = fmt.Errorf("%w: %s of run %d's, where a line says so", errOutputLost, humanize.IBytes(uint64(output.dropped)), id)
+		err = fmt.Errorf("%w: %s of run %d's; a line marks the gap", errOutputLost, humanize.IBytes(uint64(output.dropped)), id)
 	case output.dropped > 0 && !a.out.terminal:
-		a.say("warning: this is not all of run %d's output: %s were dropped where a line says so.", id, humanize.IBytes(uint64(output.dropped)))
+		a.say("warning: this is not all of run %d's output: %s in the middle was not kept, and a line marks the gap.", id, humanize.IBytes(uint64(output.dropped)))
 	}
 	return offset, err
 }

@@ -56,7 +56,7 @@ func (o *outputPrinter) print(skipped int64, data []byte) error {
 	}
 	text := string(data)
 	if o.out.terminal {
-		text = harmless(text)
+		text = plainText(text)
 	}
 	if text != "" {
 		o.out.raw(text)
@@ -96,8 +96,8 @@ func splitUnfinished(data []byte) (whole, rest []byte) {
 
 var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// harmless keeps text's lines and tabs, and nothing else that a terminal would act on.
-func harmless(text string) string {
+// plainText keeps text's lines and tabs, and nothing else that a terminal would act on.
+func plainText(text string) string {
 	lines := strings.Split(lineBreaks.Replace(text), "\n")
 	for i, line := range lines {
 		line = ansi.Strip(strings.ToValidUTF8(line, "\uFFFD"))

@@ -83,6 +83,7 @@ func (a *app) say(format string, args ...any) {
 
 // sayError prefixes only the first line, so that editors can follow a "file:line" on the others.
 func (a *app) sayError(text string) {
+	text = strings.ReplaceAll(text, "\nbelfry: ", "\n") // a restart quotes the new binary's error
 	for line := range strings.SplitSeq("belfry: "+redact.Text(text), "\n") {
 		a.say("%s", line)
 	}

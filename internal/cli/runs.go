@@ -15,9 +15,6 @@ import (
 	"github.com/belfry-scheduler/belfry/internal/wording"
 )
 
-// startedOutcomes are those of the runs that may have written something.
-var startedOutcomes = append([]job.Outcome{job.Running, job.OK}, job.BadOutcomes()...)
-
 // parseRunID reads a run's number. A job that is named by a number is typed with its group.
 func parseRunID(typed string) (job.RunID, bool) {
 	id, err := strconv.ParseUint(typed, 10, 63)
