@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/job"
@@ -61,7 +62,7 @@ func changeLines(f *frame, changes []core.AuditEntry, about job.Key, width int, 
 			what = append(what, ui.Plain.Text(" "+target))
 		}
 		note := wording.ChangeNote(change)
-		withNote := append(what, ui.Plain.Text(prefixed(" · ", note)))
+		withNote := slices.Concat(what, ui.Plain.Line(prefixed(" · ", note)))
 		var below []string
 		if wrap && note != "" && f.Width(withNote...) > table.Width(whatColumn) {
 			withNote, below = what, f.Wrap(note, table.Width(whatColumn))
