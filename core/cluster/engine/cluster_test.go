@@ -33,7 +33,7 @@ func TestCluster(t *testing.T) {
 		"MissedInAnOutage": missedInAnOutage, "MissedBetweenLeaders": missedBetweenLeaders, "MissedInStandby": missedInStandby,
 		"StandbyFollowsItsNote": standbyFollowsItsNote, "MissedWithNoNode": missedWithNoNode, "HeldUpCommit": heldUpCommit, "HeldUpDelivery": heldUpDelivery,
 		"DeadNeighbour": deadNeighbour, "TrialOfAMigration": trialOfAMigration, "AuditNamesTheRole": auditNamesTheRole,
-		"RiverIsMigrated": riverIsMigrated, "UpgradeNodeByNode": upgradeNodeByNode,
+		"NewRiverClientAfterAnOutage": newRiverClientAfterAnOutage, "RiverIsMigrated": riverIsMigrated, "UpgradeNodeByNode": upgradeNodeByNode,
 		"RenamedOnlyJob": renamedOnlyJob, "StepsAndLocks": stepsAndLocks, "RollingDeploy": rollingDeploy, "RollBack": rollBack, "LocalFiles": localFiles,
 	} {
 		t.Run(name, func(t *testing.T) {

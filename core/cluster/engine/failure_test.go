@@ -133,7 +133,7 @@ func notifiesAsRiverDoes(f fixture) {
 		f.check(err)
 		return notification.Payload
 	}
-	_, err = n.worker.river.Insert(f.Context(), runBatch{}, &river.InsertOpts{Queue: n.rpc.address})
+	_, err = n.receiver.client.Insert(f.Context(), runBatch{}, &river.InsertOpts{Queue: n.rpc.address})
 	f.check(err)
 	rivers := nextPayload()
 	f.launch(n, job.Job{Key: "a"})
@@ -142,11 +142,28 @@ func notifiesAsRiverDoes(f fixture) {
 	}
 }
 
+func newRiverClientAfterAnOutage(f fixture) {
+	name := randomName()
+	n := fixture{f.TB, f.address + "&application_name=" + name}.join(Options{}, funcs{"a": nothing})
+	stopped := n.receiver.client.Stopped()
+	db := f.connect(ClientOptions{}).journal.Pool()
+	f.execute(db, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = '`+name+`'`)
+	select {
+	case <-stopped:
+	case <-time.After(time.Minute):
+		f.Fatal("the old client was not replaced")
+	}
+	f.eventually("the node is back", func() bool { return f.holds(db, `EXISTS (SELECT FROM present)`) })
+	if run := f.awaitEnd(n, f.launch(n, job.Job{Key: "a"})); run.Outcome != job.OK {
+		f.Errorf("got %+v", run)
+	}
+}
+
 func neverDelivered(f fixture) {
 	var starts log[job.Origin]
 	count := funcs{"a": func(_ context.Context, x job.Execution) error { starts.add(x.Origin); return nil }}
 	deaf := f.join(Options{}, count)
-	f.check(deaf.worker.river.Stop(f.Context()))
+	deaf.receiver.stop(f.Context())
 	id := f.launch(deaf, job.Job{Key: "a"})
 	f.eventually("it is sent", func() bool { return f.status(deaf).Busy == 1 })
 	other := f.join(Options{}, count)

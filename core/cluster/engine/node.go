@@ -28,6 +28,7 @@ type Node struct {
 	journal      *postgres.Journal
 	db           *pg.Pool
 	worker       *worker
+	receiver     receiver
 	listeners    listeners
 	downtime     downtime
 	lease        atomic.Pointer[lease]      // the latest
@@ -68,6 +69,8 @@ func join(ctx context.Context, address string, config Config, as role) (*Node, e
 	}
 	n.shutdown.init()
 	n.leaderClient = newLeaderClient(newEndpoint(n.db, n.serve, n.notified), n.leadership.Load, nil)
+	n.worker = newWorker(n)
+	n.receiver.node = n
 	if err := n.enter(ctx); err != nil {
 		return nil, errors.Join(err, n.release())
 	}
@@ -75,11 +78,7 @@ func join(ctx context.Context, address string, config Config, as role) (*Node, e
 }
 
 // enter takes the first lease, and starts the node's goroutines.
-func (n *Node) enter(ctx context.Context) (err error) {
-	n.worker, err = newWorker(n)
-	if err != nil {
-		return err
-	}
+func (n *Node) enter(ctx context.Context) error {
 	if err := n.rpc.open(ctx); err != nil {
 		return err
 	}
@@ -96,7 +95,8 @@ func (n *Node) enter(ctx context.Context) (err error) {
 	}
 	_ = n.endDeadLeases(ctx) // the leader does so too, if it is on this machine
 	s.campaign.Go(n.campaign)
-	return n.worker.river.Start(s.alive)
+	s.background.Go(func() { n.receiver.restartAfterOutages(s.alive) })
+	return n.receiver.start(s.alive)
 }
 
 // serve answers a call that has arrived at the node's endpoint.

@@ -33,7 +33,7 @@ func (n *Node) handOver() error {
 	defer cancel()
 	n.publishProfile() // which now says that it accepts no runs
 	n.awaitClaimed(ctx)
-	_ = n.worker.river.Stop(ctx) // the leader revokes whatever River has not handed over
+	n.receiver.stop(ctx)
 	n.config.Place.Leave()
 	drainErr := n.worker.drain(n.shutdown.grace)
 	n.worker.awaitStored(ctx)

@@ -48,10 +48,11 @@ type message struct {
 // calls travel in a table, and a notification says only that there is something
 // to read: any user of the database can send and hear notifications.
 type endpoint struct {
-	db       *pg.Pool
-	address  string               // the name of its notification channel
-	handle   wire.Caller          // its only errors are errDeclined and errNoAnswer
-	notified func(payload string) // takes the notifications that are not about messages
+	db          *pg.Pool
+	address     string               // the name of its notification channel
+	handle      wire.Caller          // its only errors are errDeclined and errNoAnswer
+	notified    func(payload string) // takes the notifications that are not about messages
+	reconnected signal               // notified when it listens again, after a lost connection
 
 	ctx  context.Context
 	stop context.CancelFunc
@@ -63,7 +64,10 @@ type endpoint struct {
 }
 
 func newEndpoint(db *pg.Pool, handle wire.Caller, notified func(string)) *endpoint {
-	e := &endpoint{db: db, address: "belfry_" + randomName(), handle: handle, notified: notified, waiting: map[int64]chan message{}}
+	e := &endpoint{
+		db: db, address: "belfry_" + randomName(), handle: handle, notified: notified,
+		reconnected: newSignal(), waiting: map[int64]chan message{},
+	}
 	e.ctx, e.stop = context.WithCancel(context.Background())
 	return e
 }
@@ -82,11 +86,14 @@ func (e *endpoint) open(ctx context.Context) error {
 		return err
 	}
 	e.work.Go(func() {
-		for connected := true; connected; {
+		for {
 			e.receive(conn)
 			conn.Close(e.ctx)
 			e.abandonCalls()
-			connected = retry(e.ctx, reconnect)
+			if !retry(e.ctx, reconnect) {
+				return
+			}
+			e.reconnected.notify()
 		}
 	})
 	return nil

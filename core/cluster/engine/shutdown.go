@@ -115,11 +115,9 @@ func (n *Node) pollRuns(ctx context.Context, enough func(runs int) bool) {
 func (n *Node) release() error {
 	s := &n.shutdown
 	s.stop()
-	if n.worker != nil {
-		ctx, cancel := context.WithTimeout(context.Background(), nodeTimeout)
-		defer cancel()
-		_ = n.worker.river.Stop(ctx) // the leader revokes whatever River has not handed over
-	}
+	ctx, cancel := context.WithTimeout(context.Background(), nodeTimeout)
+	defer cancel()
+	n.receiver.stop(ctx)
 	s.background.Wait()
 	s.campaign.Wait()
 	n.rpc.close()

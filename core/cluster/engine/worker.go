@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 
 	"github.com/belfry-scheduler/belfry/core/internal/dispatch"
@@ -24,9 +23,8 @@ import (
 // run nor retries it, and whatever it delivers twice fails the claim.
 type worker struct {
 	river.WorkerDefaults[runBatch]
-	node  *Node
-	pool  *pool.Pool
-	river *river.Client[pgx.Tx]
+	node *Node
+	pool *pool.Pool
 
 	starting sync.Mutex // keeps a start from slipping past the interruption of all runs
 	draining bool
@@ -36,7 +34,7 @@ type worker struct {
 	hasResult signal
 }
 
-func newWorker(n *Node) (_ *worker, err error) {
+func newWorker(n *Node) *worker {
 	w := &worker{node: n, hasResult: newSignal()}
 	w.pool = pool.New(pool.Options{Name: n.Name(), Size: n.config.Workers, Logger: n.config.Logger, Now: n.config.Now, Supervisor: n.config.Place})
 	place := n.config.Place
@@ -45,11 +43,7 @@ func newWorker(n *Node) (_ *worker, err error) {
 		w.pool.Register(job.HTTPFunc, place.Run)
 	}
 	w.pool.Attach(w)
-	w.river, err = newRiverClient(n, w)
-	if err != nil {
-		return nil, err
-	}
-	return w, nil
+	return w
 }
 
 // Work implements [river.Worker]. The leader revokes the runs that it does not claim.
