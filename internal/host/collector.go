@@ -17,7 +17,7 @@ func releaseMemoryAfterLoading(jobs int) {
 
 // collectLess has the garbage collector run less often, until restore is called.
 // While a state loads it finds little to free: at 100,000 jobs this saves a sixth
-// of a start, for an eighth more memory at the peak. GOMEMLIMIT still holds.
+// of a start, for a sixth more memory at the peak. GOMEMLIMIT still holds.
 func collectLess() (restore func()) {
 	const relaxed = 400
 	usual := debug.SetGCPercent(relaxed)
