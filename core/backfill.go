@@ -129,21 +129,25 @@ func (s *Scheduler) withoutSucceeded(ctx context.Context, owner job.Key, tables 
 		at      series.Instant
 		trigger job.Key
 	}
+	j, err := s.loop.Journal(ctx) // once, as it waits for a commit
+	if err != nil {
+		return nil, err
+	}
 	succeeded := map[fire]bool{}
-	err := s.eachRun(ctx, journal.Query{Job: owner, Outcomes: []job.Outcome{job.OK, job.Running}}, func(run *job.Run) {
+	err = eachRun(ctx, j, journal.Query{Job: owner, Outcomes: []job.Outcome{job.OK, job.Running}}, func(run *job.Run) {
 		succeeded[fire{series.InstantOf(run.Scheduled), run.Trigger}] = true
 	})
 	if err != nil {
 		return nil, err
 	}
-	spoilt, err := s.slotsWithBadSteps(ctx, owner, slots[0].at)
+	spoilt, err := s.slotsWithBadSteps(ctx, j, owner, slots[0].at)
 	return slices.DeleteFunc(slots, func(slot pastSlot) bool {
 		return succeeded[fire{slot.at, tables[slot.table].Trigger}] && !spoilt[slot.at]
 	}), err
 }
 
 // slotsWithBadSteps returns the slots, from first on, for which a step of root last ended badly or was missed.
-func (s *Scheduler) slotsWithBadSteps(ctx context.Context, root job.Key, first series.Instant) (map[series.Instant]bool, error) {
+func (s *Scheduler) slotsWithBadSteps(ctx context.Context, j journal.Journal, root job.Key, first series.Instant) (map[series.Instant]bool, error) {
 	flow, err := s.Flow(ctx, root)
 	if err != nil || flow.Steps[0].Job != root {
 		return nil, err
@@ -151,7 +155,7 @@ func (s *Scheduler) slotsWithBadSteps(ctx context.Context, root job.Key, first s
 	spoilt := map[series.Instant]bool{}
 	for _, step := range flow.Steps[1:] {
 		latest := map[series.Instant]job.Run{}
-		err := s.eachRun(ctx, journal.Query{Job: step.Job, Since: first.Time()}, func(run *job.Run) {
+		err := eachRun(ctx, j, journal.Query{Job: step.Job, Since: first.Time()}, func(run *job.Run) {
 			at := series.InstantOf(run.Scheduled)
 			if run.Trigger == step.Trigger && run.Finished.After(latest[at].Finished) {
 				latest[at] = *run

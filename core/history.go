@@ -23,11 +23,11 @@ func (s *Scheduler) History(ctx context.Context, q journal.Query) ([]job.Run, er
 // historyPage is how many runs eachRun reads at a time.
 const historyPage = 2000
 
-// eachRun calls visit on all the runs that q picks, newest first.
-func (s *Scheduler) eachRun(ctx context.Context, q journal.Query, visit func(*job.Run)) error {
+// eachRun calls visit on all the runs that q picks, newest first. Its keys must be canonical.
+func eachRun(ctx context.Context, j journal.Journal, q journal.Query, visit func(*job.Run)) error {
 	q.Limit = historyPage
 	for {
-		page, err := s.History(ctx, q)
+		page, err := j.History(ctx, q)
 		for i := range page {
 			visit(&page[i])
 		}

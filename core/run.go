@@ -67,8 +67,12 @@ func (s *Scheduler) Rerun(ctx context.Context, run job.RunID, scope Scope) (id j
 	if !errors.Is(err, store.ErrNeedsHistory) {
 		return id, err
 	}
+	j, err := s.loop.Journal(ctx)
+	if err != nil {
+		return 0, err
+	}
 	history = []job.Run{}
-	err = s.eachRun(ctx, journal.Query{Flow: found[0].Flow}, func(run *job.Run) { history = append(history, *run) })
+	err = eachRun(ctx, j, journal.Query{Flow: found[0].Flow}, func(run *job.Run) { history = append(history, *run) })
 	if err != nil {
 		return 0, err
 	}
