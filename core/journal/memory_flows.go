@@ -24,6 +24,9 @@ func newOlderFlows(outputs *outputCache) olderFlows {
 // reports whether it is such a run.
 func (o *olderFlows) keep(run *job.Run) bool {
 	if run.Flow == run.ID {
+		if earlier := o.byRoot[run.Job]; len(earlier) > 0 { // growing to the same length again would copy it five times
+			o.runs[run.Flow] = make([]job.Run, 0, len(o.runs[earlier[len(earlier)-1]]))
+		}
 		o.byRoot[run.Job] = append(o.byRoot[run.Job], run.Flow)
 	} else if o.runs[run.Flow] == nil {
 		return false

@@ -173,5 +173,5 @@ func (s *Store) subjectOf(target job.Target) Subject {
 
 // RunSubject returns the subject of a change to one run of a job.
 func RunSubject(key job.Key, id job.RunID) Subject {
-	return Subject{Job: key, Detail: fmt.Sprintf("run %d", id)}
+	return Subject{Job: key, Detail: "run " + idKey(id)}
 }

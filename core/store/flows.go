@@ -167,9 +167,7 @@ func (fs *flows) decideReady(now series.Instant) {
 	fs.ready = fs.ready[:0]
 	s := fs.store
 	for f := range fs.touched.all {
-		s.Queue.wakeAll(flowProgress{f})
-		s.Queue.release(flowRoom{fs, f.root(), false})
-		s.Queue.release(flowRoom{fs, f.root(), true})
+		fs.wakeWaiters(f)
 		s.fromEnd.noteEnd(s.index.job(f.root()), now, now)
 		if !f.isOpen() && len(f.entries) == 0 {
 			delete(fs.byNumber, f.Number)
@@ -177,6 +175,16 @@ func (fs *flows) decideReady(now series.Instant) {
 		}
 	}
 	fs.touched = set[*flow]{}
+}
+
+func (fs *flows) wakeWaiters(f *flow) {
+	q := &fs.store.Queue
+	if len(q.lines[delayedByFlow]) == 0 {
+		return
+	}
+	q.wakeAll(flowProgress{f})
+	q.wake(flowRoom{fs, f.root(), false})
+	q.wake(flowRoom{fs, f.root(), true})
 }
 
 // decide queues a step's turn, or records why it gets none.
