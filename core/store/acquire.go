@@ -78,12 +78,16 @@ func (q *Queue) Acquire(now, limit series.Instant, size int) {
 	if len(b.entries) >= size {
 		return
 	}
+	first := len(b.entries)
 	q.scan(now, limit, func(e *triggerEntry) bool {
 		e.acquired, e.job.acquired = true, true
 		b.entries = append(b.entries, e)
-		q.events.trigger(event.TriggerChanged, e, now)
 		return len(b.entries) < size
 	})
+	// Publishing is atomic. Inside the scan it would keep the processor from fetching several entries at once.
+	for _, e := range b.entries[first:] {
+		q.events.trigger(event.TriggerChanged, e, now)
+	}
 }
 
 // Release gives the batch back.

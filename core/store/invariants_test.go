@@ -35,6 +35,7 @@ func (r *harness) check(ok bool, format string, args ...any) {
 func (r *harness) checkInvariants() {
 	r.t.Helper()
 	r.Queue.flushDueBy(lastTime)
+	r.check(r.Queue.pending.count == 0, "%d inserts are counted as pending", r.Queue.pending.count)
 	var want []*triggerEntry
 	rows, hidden := 0, 0
 	for e := range r.index.entries() {

@@ -99,6 +99,7 @@ func (q *Queue) linkNear(hint *btree.PathHint, e *triggerEntry, to section) {
 
 func (q *Queue) unlink(e *triggerEntry) {
 	e.group.unlistedCount -= count(e.section == unlisted)
+	q.pending.count -= count(e.section == pendingInsert)
 	if e.section <= pendingInsert {
 		e.section = unlinked
 		return

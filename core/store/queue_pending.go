@@ -13,6 +13,7 @@ import (
 // due have started takes a third off the time of a burst.
 type pendingInserts struct {
 	entries  []*triggerEntry // any whose section is not pendingInsert has left since
+	count    int             // of those that have not
 	earliest series.Instant  // none is due before it
 	hint     btree.PathHint  // triggers that fire together are mostly queued again together
 }
@@ -23,6 +24,7 @@ func (p *pendingInserts) add(e *triggerEntry) {
 		p.earliest = due
 	}
 	e.section = pendingInsert
+	p.count++
 	p.entries = append(p.entries, e)
 }
 
@@ -31,6 +33,7 @@ func (p *pendingInserts) take(n int, insert func(*triggerEntry)) (more bool) {
 	n = min(n, len(p.entries))
 	for _, e := range p.entries[:n] {
 		if e.section == pendingInsert {
+			p.count--
 			insert(e)
 		}
 	}

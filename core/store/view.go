@@ -69,13 +69,17 @@ func (v *View) Rows(q Query, visit func(Row)) (offset, total int, err error) {
 	if err != nil {
 		return 0, 0, err
 	}
-	if err := v.sortAsFarAs(tree, q); err != nil {
-		return 0, 0, err
+	pending := s.Queue.pending.count
+	if !v.isSortedAsFarAs(tree, q) {
+		pending = 0
+		if err := v.sortAsFarAs(tree, q); err != nil {
+			return 0, 0, err
+		}
 	}
 	if place, shown := v.rankOf(q.Follow, tree); shown {
 		q.Offset = place - q.FollowAt
 	}
-	total = tree.Len()
+	total = tree.Len() + pending
 	items, offset := window(tree, q.Offset, q.Limit)
 	pace := pacer{yield: v.yield}
 	for _, it := range items {
@@ -100,6 +104,26 @@ func (v *View) rankOf(key job.Key, tree *itemTree) (place int, shown bool) {
 		return 0, false
 	}
 	return rank(tree, func(other item) bool { return before(other, it) }), true
+}
+
+// isSortedAsFarAs reports whether the rows that q reaches are in their places, as
+// all pending inserts come after them. A look in a burst then costs its fires nothing.
+func (v *View) isSortedAsFarAs(tree *itemTree, q Query) bool {
+	s := v.store
+	if tree != s.Queue.tree || len(s.pauses.lingering) > 0 {
+		return false
+	}
+	first := q.Offset
+	if v.entry(q.Follow.Canonical()) != nil {
+		place, shown := v.rankOf(q.Follow, tree)
+		if !shown {
+			return false
+		}
+		first = max(place, place-q.FollowAt)
+	}
+	first = min(max(first, 0), tree.Len())
+	next, ok := tree.GetAt(first + min(q.Limit, tree.Len()))
+	return ok && next.at < s.Queue.pending.earliest
 }
 
 // sortAsFarAs puts the rows that q reaches in their places. A look at the head of

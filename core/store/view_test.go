@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -176,4 +177,30 @@ func TestALookAtTheHeadShowsWhatAWholeLookWould(t *testing.T) {
 		want := rowKeys(r.rows(q))
 		r.check(got == want, "%+v gives %s, and then %s", q, got, want)
 	})
+}
+
+func TestALookInABurstLeavesWhatHasFiredPending(t *testing.T) {
+	for _, c := range []struct {
+		q       Query
+		pending int
+	}{
+		{Query{Limit: 5}, 10},
+		{Query{Limit: 5, Follow: "j20", FollowAt: 2}, 10},
+		{Query{Limit: 5, Offset: 18}, 0},
+		{Query{Limit: 5, Follow: "j03"}, 0},
+		{Query{Limit: 5, Filter: "j"}, 0},
+	} {
+		r := newHarness(t)
+		for i := range 30 {
+			r.add(job.Key(fmt.Sprintf("j%02d", i)), time.Hour)
+		}
+		r.now = second(3600)
+		r.fireDue(10)
+		got := r.rows(c.q)
+		_, total, err := r.view().Rows(c.q, func(Row) {})
+		r.must(err)
+		r.check(total == 30 && r.Queue.pending.count == c.pending, "%+v counts %d rows, and leaves %d pending", c.q, total, r.Queue.pending.count)
+		r.Queue.flushDueBy(lastTime)
+		r.check(slices.Equal(got, r.rows(c.q)), "%+v shows %s, want %s", c.q, traceKeys(got), traceKeys(r.rows(c.q)))
+	}
 }
