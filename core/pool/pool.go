@@ -51,6 +51,7 @@ type Pool struct {
 	opts          Options
 	reporter      Reporter
 	refill        func()                          // may be nil
+	refilling     atomic.Bool                     // a worker is in refill, and takes a fire next
 	parent        atomic.Pointer[context.Context] // of the contexts of runs; it marks them as this pool's
 	size          atomic.Int64
 	recentOutputs recentOutputs
@@ -121,11 +122,11 @@ func (p *Pool) Dispatch(fires []*dispatch.Fire) {
 	p.spawnWorker()
 }
 
-// spawnWorker starts a worker if a fire waits and none is starting. Each worker
-// that has started spawns the next, so slow jobs get one each within
+// spawnWorker starts a worker if a fire waits and none is about to take it. Each
+// worker that takes a fire spawns the next, so slow jobs get one each within
 // microseconds, while a few workers get through any number of quick ones.
 func (p *Pool) spawnWorker() {
-	if p.next < len(p.queue) && !p.starting && p.Free(len(p.workers)) > 0 {
+	if p.next < len(p.queue) && !p.starting && !p.refilling.Load() && p.Free(len(p.workers)) > 0 {
 		w := &worker{pool: p}
 		p.workers[w] = struct{}{}
 		p.starting = true
@@ -143,11 +144,24 @@ func (p *Pool) work(w *worker, first *task) {
 	for t := p.take(w, first == nil); t != nil; {
 		p.run(t, ended)
 		t, ended = p.take(w, false), w.result.Finished
-		if t == nil && p.refill != nil {
-			p.refill()
-			t, ended = p.take(w, false), 0
+		if t == nil {
+			t, ended = p.refillAndTake(w), 0
 		}
 	}
+}
+
+// refillAndTake is take after a refill. It returns nil if another worker is seeing to that.
+func (p *Pool) refillAndTake(w *worker) *task {
+	if p.refill == nil {
+		return nil
+	}
+	alone := p.refilling.CompareAndSwap(false, true)
+	if !alone {
+		return nil
+	}
+	p.refill()
+	p.refilling.Store(false)
+	return p.take(w, false)
 }
 
 // take returns w's next run, or nil if it is to end.
