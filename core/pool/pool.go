@@ -2,7 +2,8 @@
 // number of workers, each inside a run shell that tells listeners, enforces the
 // timeout and survives a panic.
 //
-// Runs start in the order that they are dispatched. An idle pool has no goroutine.
+// Runs start in the order that they are dispatched. An idle pool keeps one goroutine,
+// until it is drained.
 package pool
 
 import (
@@ -55,6 +56,7 @@ type Pool struct {
 	parent        atomic.Pointer[context.Context] // of the contexts of runs; it marks them as this pool's
 	size          atomic.Int64
 	recentOutputs recentOutputs
+	spare         spareGoroutine
 	registry
 
 	mu       sync.Mutex
@@ -130,7 +132,7 @@ func (p *Pool) spawnWorker() {
 		w := &worker{pool: p}
 		p.workers[w] = struct{}{}
 		p.starting = true
-		go p.work(w, nil)
+		p.spare.run(func() { p.work(w, nil) })
 	}
 }
 
@@ -275,6 +277,7 @@ func (p *Pool) Nodes() []Node {
 
 // Drain implements [Executor]. It fails if runs do not return soon after they are interrupted.
 func (p *Pool) Drain(ctx context.Context) error {
+	p.spare.close()
 	p.mu.Lock()
 	if len(p.workers) == 0 {
 		p.mu.Unlock()
