@@ -171,7 +171,7 @@ func (s *Store) subjectOf(target job.Target) Subject {
 	return subject
 }
 
-// RunSubject returns the subject of a change to one run of a job.
-func RunSubject(key job.Key, id job.RunID) Subject {
+// runSubject returns the subject of a change to one run of a job.
+func runSubject(key job.Key, id job.RunID) Subject {
 	return Subject{Job: key, Detail: "run " + idKey(id)}
 }

@@ -85,9 +85,9 @@ func (c *Change) withKeys(replaced *triggerEntry, buffer []trigger.Trigger) []tr
 	if complete {
 		return c.Triggers
 	}
-	defs := append(buffer, c.Triggers...)
-	for i := range defs {
-		def := &defs[i]
+	buffer = append(buffer, c.Triggers...)
+	for i := range buffer {
+		def := &buffer[i]
 		switch {
 		case replaced != nil:
 			def.Key, def.Job = cmp.Or(def.Key, replaced.key), cmp.Or(def.Job, replaced.job.key)
@@ -95,7 +95,7 @@ func (c *Change) withKeys(replaced *triggerEntry, buffer []trigger.Trigger) []tr
 			def.Key, def.Job = cmp.Or(def.Key, numberedKey(c.Jobs[0].Key, i)), cmp.Or(def.Job, c.Jobs[0].Key)
 		}
 	}
-	return defs
+	return buffer
 }
 
 // checkDefinitions checks each job and trigger by itself, and collects the keys.

@@ -43,7 +43,7 @@ func (s *Store) Rerun(run *job.Run, alone bool, history []job.Run, now series.In
 	if extra.Reopens && s.flows.of(e).isOpen() { // at once, before the flow goes on with the old result
 		s.flows.reopen(e, now)
 	}
-	s.Audit.Record(Reran, RunSubject(j.key, run.ID), now)
+	s.Audit.Record(Reran, runSubject(j.key, run.ID), now)
 	return extra.Run, nil
 }
 

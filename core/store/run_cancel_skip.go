@@ -26,7 +26,7 @@ func (s *Store) RunNow(key job.Key, data job.Data, alone bool, now series.Instan
 		Detached: true, Alone: alone,
 	}
 	s.addExtraRun(j, extra, id, trigger.Trigger{Data: data}, now, now)
-	s.Audit.Record(Ran, RunSubject(j.key, id), now)
+	s.Audit.Record(Ran, runSubject(j.key, id), now)
 	return id, nil
 }
 
@@ -49,7 +49,7 @@ func (s *Store) Cancel(id job.RunID, now series.Instant) bool {
 	if wasOut {
 		defer s.withdrawn.takeOut(e.job, now)
 	}
-	s.Audit.Record(Killed, RunSubject(e.job.key, id), now)
+	s.Audit.Record(Killed, runSubject(e.job.key, id), now)
 	s.skip(e, e.drop(now), cancelled, now)
 	return true
 }

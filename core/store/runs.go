@@ -82,7 +82,7 @@ func (s *Store) NoteKill(key job.Key, id job.RunID, now series.Instant) {
 		}
 		run.killed = true
 	}
-	s.Audit.Record(Killed, RunSubject(key, id), now)
+	s.Audit.Record(Killed, runSubject(key, id), now)
 }
 
 func (r *Runs) active() iter.Seq[*activeRun] {
