@@ -22,7 +22,7 @@ import (
 var usualSteps = flag.Int("steps", 100, "the size of a flow in BenchmarkFeatures, which also times ten times that")
 
 const (
-	nights = 30
+	nights = 10
 	day    = 24 * time.Hour
 )
 
@@ -50,7 +50,7 @@ func fanOutAndIn(i, n int) (upstreams []int) {
 	return upstreams
 }
 
-// A shop is a state with a month of history: four flows of n steps that print a
+// A shop is a state with ten nights of history: four flows of n steps that print a
 // line each, n/5 runs that print a megabyte each, and n changes.
 type shop struct {
 	*service.Service
