@@ -186,8 +186,11 @@ func (s *shop) backfill(ctx context.Context, key job.Key, from time.Time) (job.R
 func (s *shop) command(b *testing.B, name string, code int, args ...string) {
 	on := func(box *sandbox) func(*testing.B) {
 		return func(b *testing.B) {
-			if got := box.try(args...); got.code != code {
-				b.Fatalf("exit %d: %s", got.code, got.stderr)
+			// Its output is dropped, as gathering it here would disturb the scheduler.
+			cmd, stderr := box.command(args...), new(strings.Builder)
+			cmd.Stderr = stderr
+			if err := cmd.Run(); cmd.ProcessState.ExitCode() != code {
+				b.Fatalf("%v: %s", err, stderr)
 			}
 			must(b, os.RemoveAll(box.path("copy")))
 		}
