@@ -83,7 +83,9 @@ func TestSoak(t *testing.T) {
 	t.Run("SQLite", func(t *testing.T) {
 		t.Parallel()
 		s := soak{sandbox: newSandbox(t), nodes: [][]string{nil}, restart: []string{"restart"}}
-		s.databaseSize = func() int64 { return sizeOfFiles(s.state + "/belfry.db*") }
+		s.stored = func() map[string]int64 {
+			return map[string]int64{"database, MiB": sizeOfFiles(s.state+"/belfry.db*") >> 20}
+		}
 		s.run(t, span)
 	})
 	t.Run("PostgreSQL", func(t *testing.T) {
@@ -93,12 +95,7 @@ func TestSoak(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer db.Close()
-		s.databaseSize = func() (size int64) {
-			if err := db.QueryRow("SELECT pg_database_size(current_database())").Scan(&size); err != nil {
-				t.Fatal(err)
-			}
-			return size
-		}
+		s.stored = func() map[string]int64 { return tableSizes(t, db) }
 		s.run(t, span)
 	})
 }
@@ -106,9 +103,9 @@ func TestSoak(t *testing.T) {
 // A soak is a busy state, and the people who work on it.
 type soak struct {
 	*sandbox
-	nodes        [][]string // the arguments of each serve
-	restart      []string
-	databaseSize func() int64
+	nodes   [][]string // the arguments of each serve
+	restart []string
+	stored  func() map[string]int64 // sizes, by name
 
 	receiver string
 	daemons  []*daemon
@@ -212,7 +209,8 @@ func (s *soak) processes() []string {
 
 // usage measures all of the state's processes together.
 func (s *soak) usage() map[string]int64 {
-	used := map[string]int64{"database, MiB": s.databaseSize() >> 20, "spooled files": 0}
+	used := s.stored()
+	used["spooled files"] = 0
 	for _, folder := range s.processes() {
 		status, _ := os.ReadFile(folder + "/status")
 		used["processes"]++
@@ -253,6 +251,28 @@ func sizeOfFiles(pattern string) (size int64) {
 	return size
 }
 
+func tableSizes(t *testing.T, db *sql.DB) map[string]int64 {
+	rows, err := db.Query(`SELECT 'table ' || relname, pg_total_relation_size(relid) FROM pg_stat_user_tables
+		UNION ALL SELECT 'database', pg_database_size(current_database())`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer rows.Close()
+	sizes := map[string]int64{}
+	for rows.Next() {
+		var name string
+		var size int64
+		if err := rows.Scan(&name, &size); err != nil {
+			t.Fatal(err)
+		}
+		sizes[name+", MiB"] = size >> 20
+	}
+	if err := rows.Err(); err != nil {
+		t.Fatal(err)
+	}
+	return sizes
+}
+
 // checkLevel requires the last period's level to be little above the one before. A
 // level is the upper quartile, as some jobs are running in only half of the samples.
 func (s *soak) checkLevel(name string, samples *[soakPeriods][]int64) {
@@ -263,7 +283,7 @@ func (s *soak) checkLevel(name string, samples *[soakPeriods][]int64) {
 		}
 		levels[i] = slices.Sorted(slices.Values(values))[len(values)*3/4]
 	}
-	s.t.Logf("%-14s %8d", name, levels)
+	s.t.Logf("%-28s %8d", name, levels)
 	before, last := levels[soakPeriods-2], levels[soakPeriods-1]
 	if last > before+max(before/10, 3) {
 		s.t.Errorf("%s: it still grows, from %d to %d", name, before, last)
