@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 
 	driver "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
@@ -26,7 +27,8 @@ func checkPages(ctx context.Context, db *sql.DB, scope string) error {
 	var verdict string
 	err := db.QueryRowContext(ctx, "PRAGMA quick_check("+scope+")").Scan(&verdict)
 	if err == nil && verdict != "ok" {
-		return fmt.Errorf("%w: %q", errDamaged, verdict)
+		firstFault := strings.TrimPrefix(verdict, "*** in database main ***\n")
+		return fmt.Errorf("%w: %q", errDamaged, firstFault)
 	}
 	return asDamage(err)
 }
@@ -37,6 +39,15 @@ func checkOnOpening(ctx context.Context, db *sql.DB, size int64) error {
 		return checkPages(ctx, db, "records")
 	}
 	return checkPages(ctx, db, wholeFile)
+}
+
+// unusable says why the journal at path cannot be used and, if that is damage, what to do.
+func unusable(path string, cause error) error {
+	if errors.Is(cause, errDamaged) {
+		return fmt.Errorf("cannot use %s: %w; restore a backup or, if only history is damaged, "+
+			"save the schedule and its progress to a new state with 'belfry copy --no-history'", path, cause)
+	}
+	return fmt.Errorf("cannot use %s: %w", path, cause)
 }
 
 // asDamage marks an error by which SQLite tells of damage.
@@ -64,7 +75,7 @@ func (d *database) noteDamage(err error) error {
 	if !errors.Is(err, errDamaged) || d.checkFiles() != nil {
 		return err
 	}
-	err = fmt.Errorf("cannot use %s: %w; 'belfry copy --no-history' saves the schedule, with its progress, to a new state", d.file.name, err)
+	err = unusable(d.file.name, err)
 	if d.damage.CompareAndSwap(nil, &err) {
 		d.stopUpkeep()
 		slog.Error("nothing more is written to the state", "error", err)

@@ -59,7 +59,7 @@ func readFormat(ctx context.Context, db rowQuerier) (int, error) {
 		FROM pragma_application_id, pragma_user_version`).Scan(&application, &stored, &objects)
 	switch {
 	case err != nil:
-		return 0, fmt.Errorf("it is damaged or cannot be read: %w", err)
+		return 0, asDamage(err)
 	case application == 0 && stored == 0 && objects == 0:
 		return 0, nil
 	case application != applicationID || stored < 1:

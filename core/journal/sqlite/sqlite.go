@@ -19,7 +19,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"sync"
 
 	"github.com/belfry-scheduler/belfry/core/job"
@@ -33,7 +32,6 @@ var ErrHeld = errors.New("another program or scheduler has it open")
 
 // A Journal is a [journal.Journal] in a SQLite file.
 type Journal struct {
-	path   string // as it was given, for messages
 	limits tables.Limits
 	lock   *lockFile
 	rescue rescueState
@@ -52,26 +50,24 @@ func Open(ctx context.Context, path string) (*Journal, error) {
 }
 
 func open(ctx context.Context, path string, limits tables.Limits) (_ *Journal, err error) {
-	j := &Journal{path: path, limits: limits}
+	j := &Journal{limits: limits}
 	j.close = sync.OnceValue(j.release)
 	file, err := holdFile(path)
 	if err != nil {
-		return nil, j.unusable(err)
+		return nil, unusable(path, err)
 	}
 	j.lock, err = takeLockFile(file)
 	if err != nil {
 		file.close()
-		return nil, j.unusable(err)
+		return nil, unusable(path, err)
 	}
 	j.db, err = openDatabase(ctx, file, limits)
 	if err != nil {
 		j.lock.close()
-		return nil, j.unusable(err)
+		return nil, unusable(path, err)
 	}
 	return j, nil
 }
-
-func (j *Journal) unusable(cause error) error { return fmt.Errorf("cannot use %s: %w", j.path, cause) }
 
 // Commit implements [journal.Journal]. Once begun it is not interrupted.
 func (j *Journal) Commit(ctx context.Context, b *journal.Batch) error {

@@ -66,9 +66,9 @@ func TestRefusesAndLeavesAlone(t *testing.T) {
 	}{
 		"newer":       {execute("PRAGMA user_version = 99"), "newer belfry"},
 		"foreign":     {execute("PRAGMA application_id = 0; PRAGMA user_version = 0"), "another program"},
-		"text":        {rewrite(func([]byte) []byte { return []byte("my shopping list\n") }), "damaged"},
-		"truncated":   {rewrite(func(b []byte) []byte { return b[:len(b)/2] }), "damaged"},
-		"overwritten": {rewrite(func(b []byte) []byte { clear(b[4096:8192]); return b }), "damaged"},
+		"text":        {rewrite(func([]byte) []byte { return []byte("my shopping list\n") }), "restore a backup"},
+		"truncated":   {rewrite(func(b []byte) []byte { return b[:len(b)/2] }), "restore a backup"},
+		"overwritten": {rewrite(func(b []byte) []byte { clear(b[4096:8192]); return b }), "restore a backup"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			j, path := newJournal(t)
