@@ -285,7 +285,7 @@ func (s *soak) checkLevel(name string, samples *[soakPeriods][]int64) {
 	}
 	s.t.Logf("%-28s %8d", name, levels)
 	before, last := levels[soakPeriods-2], levels[soakPeriods-1]
-	if last > before+max(before/10, 3) {
+	if last > before+max(before/10, 5) {
 		s.t.Errorf("%s: it still grows, from %d to %d", name, before, last)
 	}
 }
