@@ -49,12 +49,12 @@ func Open(ctx context.Context, state string, opts Options) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	h, err := host.OpenDaemon(ctx, config)
+	s, err := OpenHost(ctx, config)
 	if errors.Is(err, host.ErrHeld) {
 		config.Logger.Info("waiting for the scheduler that holds the state to end", "state", config.State.String())
 	}
 	for errors.Is(err, host.ErrHeld) { // each try waits a while for the lock
-		h, err = host.OpenDaemon(ctx, config)
+		s, err = OpenHost(ctx, config)
 		if err != nil && ctx.Err() != nil {
 			return nil, fmt.Errorf("wait for the scheduler that holds %s: %w", config.State, context.Cause(ctx))
 		}
@@ -62,10 +62,25 @@ func Open(ctx context.Context, state string, opts Options) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Service{Control: h, Editor: core.Editor{To: h}, host: h, grace: opts.Grace}
+	s.grace = opts.Grace
+	return s, nil
+}
+
+// OpenHost is [Open] for belfry serve, whose flags say more than [Options] can.
+// It does not wait for a state that is held.
+func OpenHost(ctx context.Context, config host.Config) (*Service, error) {
+	h, err := host.Open(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	h.Listen(core.Listener{Event: telemetry.LogEvents(config.Logger)})
+	s := &Service{Control: h, Editor: core.Editor{To: h}, host: h, config: config, closed: make(chan struct{})}
 	s.Inherit(context.Background())
 	return s, nil
 }
+
+// Host is for belfry serve, which reloads and restarts it.
+func (s *Service) Host() *host.Host { return s.host }
 
 func (o *Options) config(state string) (config host.Config, err error) {
 	config = host.Config{

@@ -14,6 +14,7 @@ package service
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core"
@@ -28,8 +29,16 @@ type Service struct {
 	core.Control
 	core.Editor
 
-	host  *host.Daemon
-	grace time.Duration
+	host   *host.Host
+	config host.Config
+	grace  time.Duration
+	warned sync.Once
+
+	mu      sync.Mutex
+	serving bool
+	closing bool
+	closed  chan struct{}
+	err     error // of the closing; readable once closed
 }
 
 // Register is [core.Scheduler.Register].
@@ -48,20 +57,3 @@ func (s *Service) Inherit(ctx context.Context) { s.host.Inherit(graceful.ForRuns
 
 // Listen is [core.Scheduler.Listen].
 func (s *Service) Listen(l core.Listener) (stop func()) { return s.host.Listen(l) }
-
-// Start has the scheduler fire, and returns at once. The first call also lets
-// commands attach, which wait until then: so register every function before it.
-func (s *Service) Start(ctx context.Context) error { return s.host.Start(ctx) }
-
-// Run starts the service and, once ctx is done, shuts it down, waiting for running
-// jobs as [Options.Grace] says. It also returns if the service is shut down by
-// other means. The values of ctx reach every run's context.
-func (s *Service) Run(ctx context.Context) error {
-	s.Inherit(ctx)
-	return graceful.Run(ctx, s.Start, s.host.Close, s.host.Closed(), s.grace)
-}
-
-// Shutdown is [core.Scheduler.Shutdown], and then lets go of the state.
-func (s *Service) Shutdown(ctx context.Context) error {
-	return graceful.Shutdown(ctx, s, s.host.Close)
-}

@@ -16,6 +16,7 @@ import (
 	"github.com/belfry-scheduler/belfry/internal/shell"
 	"github.com/belfry-scheduler/belfry/internal/telemetry"
 	"github.com/belfry-scheduler/belfry/internal/timetext"
+	"github.com/belfry-scheduler/belfry/service"
 )
 
 type serveFlags struct {
@@ -94,7 +95,8 @@ func (a *app) serveConfig(f *serveFlags) (host.Config, error) {
 type daemon struct {
 	process *reexec.Process
 	logger  *slog.Logger
-	host    *host.Daemon
+	service *service.Service
+	host    *host.Host // of the service
 
 	stopping          context.Context // done at the first stop signal
 	hangups, restarts chan os.Signal
@@ -149,23 +151,23 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 		if running > 0 {
 			d.logger.Info("waiting for running jobs; another signal interrupts them", "running", running)
 		}
-		return d.host.Close(graceful)
+		return d.service.Shutdown(graceful)
 	})
 }
 
-// start opens the host and has it fire.
+// start opens the service and has it fire.
 func (a *app) start(ctx context.Context, d *daemon, config host.Config) error {
 	opening := d.stopping
 	if config.Handover != nil {
 		opening = ctx // jobs are running, so a stop must start first and wait for them
 	}
-	h, err := host.OpenDaemon(opening, config)
+	s, err := service.OpenHost(opening, config)
 	if err != nil {
 		return a.explainOpening(opening, err)
 	}
-	d.host = h
-	if err := h.Start(ctx); err != nil {
-		return errors.Join(err, h.Abandon(ctx))
+	d.service, d.host = s, s.Host()
+	if err := s.Start(ctx); err != nil {
+		return errors.Join(err, d.host.Abandon(ctx))
 	}
 	return nil
 }

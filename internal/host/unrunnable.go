@@ -22,8 +22,8 @@ func (h *Host) lacksFuncOf(j *job.Job) bool {
 	return !registered
 }
 
-// unrunnable returns the jobs whose function is not registered. A cluster leaves those to other nodes.
-func (h *Host) unrunnable() []job.Job {
+// Unrunnable returns the jobs whose function is not registered. A cluster leaves those to other nodes.
+func (h *Host) Unrunnable() []job.Job {
 	if local, ok := h.Scheduler.(*core.Scheduler); ok {
 		return local.JobsWhere(h.lacksFuncOf)
 	}
@@ -37,7 +37,7 @@ func (h *Host) openFiles(ctx context.Context) error {
 		return h.files.open(ctx, fileTarget(h.Scheduler))
 	}
 	// A file's jobs get a second look, as the load may remove them.
-	foreign := h.unrunnable()
+	foreign := h.Unrunnable()
 	if slices.ContainsFunc(foreign, func(j job.Job) bool { return j.Source.File == "" }) {
 		return h.cannotRun(foreign)
 	}
@@ -45,7 +45,7 @@ func (h *Host) openFiles(ctx context.Context) error {
 	if err != nil || len(foreign) == 0 {
 		return err
 	}
-	foreign = h.unrunnable()
+	foreign = h.Unrunnable()
 	if len(foreign) > 0 {
 		return h.cannotRun(foreign)
 	}
