@@ -26,7 +26,7 @@ type index struct {
 // A group holds the jobs and the triggers whose keys start with its name.
 type group struct {
 	name    string
-	members memberTable
+	members map[job.Key]member
 	listed  bool
 
 	entryCount, placeholderCount, unlistedCount int
@@ -37,6 +37,12 @@ type group struct {
 }
 
 func (g *group) rows() int { return g.entryCount + g.placeholderCount }
+
+// A member is the job and the trigger that have one key. Most keys have both.
+type member struct {
+	job     *jobEntry
+	trigger *triggerEntry
+}
 
 func newIndex(p *pauses) index {
 	byName := func(a, b *group) bool { return job.CompareGroups(a.name, b.name) < 0 }
@@ -103,7 +109,7 @@ func (x *index) updateGroup(name string, change func(*group)) {
 func (x *index) group(name string) *group {
 	g := x.groups[name]
 	if g == nil {
-		g = &group{name: name, pauses: x.pauses}
+		g = &group{name: name, members: map[job.Key]member{}, pauses: x.pauses}
 		x.groups[name] = g
 	}
 	return g
@@ -118,7 +124,7 @@ func (x *index) review(g *group) {
 		x.listed.Delete(g)
 	}
 	g.listed = visible
-	if !visible && g.members.len() == 0 && g.jobPause == nil {
+	if !visible && len(g.members) == 0 && g.jobPause == nil {
 		delete(x.groups, g.name)
 		x.last = lastLookup{}
 	}
@@ -159,7 +165,7 @@ func (x *index) entries() iter.Seq[*triggerEntry] {
 
 func (g *group) jobs() iter.Seq[*jobEntry] {
 	return func(yield func(*jobEntry) bool) {
-		for m := range g.members.all {
+		for _, m := range g.members {
 			if m.job != nil && !yield(m.job) {
 				return
 			}
@@ -169,7 +175,7 @@ func (g *group) jobs() iter.Seq[*jobEntry] {
 
 func (g *group) entries() iter.Seq[*triggerEntry] {
 	return func(yield func(*triggerEntry) bool) {
-		for m := range g.members.all {
+		for _, m := range g.members {
 			if m.trigger != nil && !yield(m.trigger) {
 				return
 			}
@@ -180,16 +186,16 @@ func (g *group) entries() iter.Seq[*triggerEntry] {
 // A lastLookup caches what the index last found, as one operation mostly asks
 // about one key many times. That saves a sixth of the time of adding a job.
 type lastLookup struct {
-	key    hashedKey
+	key    job.Key
 	group  *group // nil if there was none
 	member member
 }
 
 func (l *lastLookup) find(x *index, key job.Key) member {
-	if l.key.Key != key {
-		*l = lastLookup{key: hashKey(key), group: x.groups[key.Group()]}
+	if l.key != key {
+		*l = lastLookup{key: key, group: x.groups[key.Group()]}
 		if l.group != nil {
-			l.member = l.group.members.get(l.key)
+			l.member = l.group.members[key]
 		}
 	}
 	return l.member
@@ -197,11 +203,14 @@ func (l *lastLookup) find(x *index, key job.Key) member {
 
 // store makes key stand for m, and returns its group.
 func (l *lastLookup) store(x *index, key job.Key, m member) *group {
-	l.find(x, key)
-	if l.group == nil {
-		l.group = x.group(key.Group())
+	if l.key != key || l.group == nil {
+		*l = lastLookup{key: key, group: x.group(key.Group())}
 	}
 	l.member = m
-	l.group.members.put(l.key, m)
+	if m == (member{}) {
+		delete(l.group.members, key)
+	} else {
+		l.group.members[key] = m
+	}
 	return l.group
 }

@@ -78,7 +78,7 @@ func (r *harness) checkInvariants() {
 		hidden -= g.unlistedCount
 		_, listed := r.index.listed.Get(g)
 		r.check(listed == (g.rows() > 0 || g.pause != nil), "group %s: listed is %v", g.name, listed)
-		r.check(listed || g.members.len() > 0 || g.jobPause != nil, "empty group %s is kept", g.name)
+		r.check(listed || len(g.members) > 0 || g.jobPause != nil, "empty group %s is kept", g.name)
 	}
 	r.check(hidden == 0, "the groups' count of unlisted entries is out by %d", hidden)
 }
