@@ -310,24 +310,23 @@ func listenersHearAnOldCrash(f fixture) {
 	f.eventually("the listener hears of the interruption", heard.Load)
 }
 
-// A leader's checks on the cluster end with its leadership, and its last events come later.
+// A slow listener is still at work once its leader has stopped committing and checking that it leads.
 func lastEventsAreHeard(f fixture) {
 	n := f.join(Options{}, nil)
 	l := n.leadership.Load()
-	l.calls.RLock() // holds up its shutdown
-	l.end()
-	f.eventually("its checks have ended", func() bool { return !n.Leads() })
-	l.mu.Lock()
-	l.confirmed = time.Time{}
-	l.mu.Unlock()
-	var heard atomic.Bool
-	l.listen(core.Listener{Target: job.Target{All: true}, Event: func(event.Event) { heard.Store(true) }})
-	err := l.Schedule(f.Context(), job.Job{Key: "a"}, every(time.Hour))
-	l.calls.RUnlock()
-	f.check(err)
-	f.eventually("there is another leadership", n.Leads)
-	if !heard.Load() {
-		f.Error("the event was dropped")
+	var heard log[string]
+	l.listen(core.Listener{Target: job.Target{All: true}, Event: func(e event.Event) {
+		<-l.fence.ctx.Done()
+		l.mu.Lock()
+		l.confirmed = time.Time{}
+		l.mu.Unlock()
+		heard.add(e.Job.Name())
+	}})
+	f.check(n.Schedule(f.Context(), job.Job{Key: "first"}, every(time.Hour)))
+	f.check(n.Schedule(f.Context(), job.Job{Key: "last"}, every(time.Hour)))
+	f.check(n.Shutdown(f.Context()))
+	if !slices.Contains(heard.all(), "last") {
+		f.Errorf("heard only of %q", heard.all())
 	}
 }
 

@@ -38,6 +38,8 @@ type leadership struct {
 	end         context.CancelFunc
 	callsCtx    context.Context // done once the calls that it took have had their time
 	cancelCalls context.CancelFunc
+	deposed     context.Context // done once it must assume that another node leads
+	markDeposed context.CancelFunc
 	calls       sync.RWMutex // held for reading by each call
 
 	refreshing sync.Mutex // held while the members or the mode are brought up to date
@@ -65,6 +67,7 @@ func openLeadership(ctx context.Context, j *postgres.Journal, rpc *endpoint, con
 	l := &leadership{config: config, db: db, rpc: rpc, epoch: epoch, feeds: map[string]chan event.Batch{}}
 	l.ctx, l.end = context.WithCancel(context.Background())
 	l.callsCtx, l.cancelCalls = context.WithCancel(context.Background())
+	l.deposed, l.markDeposed = context.WithCancel(context.Background())
 	l.fence = newFence(j, l)
 	l.dispatcher = newDispatcher(l)
 	l.Scheduler, err = core.Open(ctx, l.fence, core.Options{
@@ -85,6 +88,7 @@ func openLeadership(ctx context.Context, j *postgres.Journal, rpc *endpoint, con
 
 // depose ends the leadership with no further commit.
 func (l *leadership) depose() {
+	l.markDeposed()
 	l.fence.shut()
 	l.end()
 }

@@ -55,8 +55,8 @@ func (l *leadership) listen(listener core.Listener) (stop func()) {
 			return // this leader's scheduler is stopping, but the cluster is not
 		}
 		for !l.surelyLeads() {
-			err := l.confirm(l.fence.ctx) // the leader's own checks end before its events do
-			if err != nil && !sleep(l.fence.ctx, retryWait) {
+			err := l.confirm(l.deposed) // the leader's own checks end before its events do
+			if err != nil && !sleep(l.deposed, retryWait) {
 				return
 			}
 		}
