@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"testing"
 
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/journal/sqlite"
 	"github.com/belfry-scheduler/belfry/core/trigger"
 )
 
@@ -44,9 +46,25 @@ type size struct{ count, length int }
 
 func (s size) String() string { return fmt.Sprintf("%dx%d", s.count, s.length) }
 
-// measureRuns reports the time for each of n runs, from when start is called until the last has run.
+// measureRuns reports the time for each of n runs, from when start is called until
+// the last has run, in memory and on SQLite.
 func measureRuns(b *testing.B, defs core.Definitions, n int, start func(s *core.Scheduler, round int) error) {
-	s, ran := core.New(core.Options{}), make(chan struct{}, n)
+	b.Run("memory", func(b *testing.B) { measureRunsOn(b, core.New(core.Options{}), defs, n, start) })
+	b.Run("sqlite", func(b *testing.B) {
+		j, err := sqlite.Open(b.Context(), filepath.Join(b.TempDir(), "belfry.db"))
+		if err != nil {
+			b.Fatal(err)
+		}
+		s, err := core.Open(b.Context(), j, core.Options{})
+		if err != nil {
+			b.Fatal(err)
+		}
+		measureRunsOn(b, s, defs, n, start)
+	})
+}
+
+func measureRunsOn(b *testing.B, s *core.Scheduler, defs core.Definitions, n int, start func(s *core.Scheduler, round int) error) {
+	ran := make(chan struct{}, n)
 	s.Register("noop", func(context.Context, job.Execution) error {
 		ran <- struct{}{}
 		return nil
