@@ -12,8 +12,8 @@ import (
 )
 
 func TestAUsersFilesAreReadWithThatUsersRights(t *testing.T) {
-	if _, err := findAccount("nobody"); err != nil {
-		t.Skip(err)
+	if who, err := findAccount("nobody"); err != nil || !who.switched {
+		t.Skip("it takes root, and a user nobody:", err)
 	}
 	dir := t.TempDir()
 	for _, err := range []error{
