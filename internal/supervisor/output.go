@@ -90,6 +90,9 @@ func (o *output) moveFollower(from, to int64) {
 	if o.followers == nil {
 		o.followers = map[int64]int{}
 	}
+	if o.followers[from] == 0 { // it has read the head from history since it was last here
+		from = 0
+	}
 	o.followers[from]--
 	if o.followers[from] <= 0 {
 		delete(o.followers, from)

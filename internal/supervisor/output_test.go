@@ -116,3 +116,18 @@ func TestASpoolIsKeptWhileSomeoneMayWantIt(t *testing.T) {
 		})
 	}
 }
+
+func TestAFollowerThatReadTheHeadFromHistoryIsNotWaitedFor(t *testing.T) {
+	s, now := newTestSpools(t, maxSpool, maxSpooled), time.Time{}
+	o, written := s.newOutput(false), make([]byte, 1<<20)
+	o.read(job.Unabridged(0), now)
+	_, _ = o.Write(written)
+	o.finish()
+	s.keep(1, o, now)
+	f := follower{output: o, want: written, offset: job.OutputHead}
+	f.catchUp(t)
+	s.expire(now.Add(keepBriefly), false)
+	if s.keeping() {
+		t.Error("the spool is still kept")
+	}
+}
