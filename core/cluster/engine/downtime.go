@@ -61,7 +61,7 @@ func (d *downtime) whyUnstarted(fire *dispatch.Fire) string {
 		return "never started, as " + databaseOutage
 	}
 	if fire.Misfired {
-		return "never started, as it was held up on its way to its node"
+		return "never started, as the journal could not be written in time"
 	}
 	return "never started, as its node did not take it"
 }
