@@ -32,15 +32,13 @@ func (c *clusterBox) nodeNames() (names []string) {
 // helpers returns the command lines of the sandbox's supervisors and stand-ins, by process ID.
 func (c *clusterBox) helpers() map[int]string {
 	found := map[int]string{}
-	folders, _ := filepath.Glob("/proc/[0-9]*")
-	for _, folder := range folders {
-		line, _ := os.ReadFile(folder + "/cmdline") // it may have ended
-		dir, _ := os.Readlink(folder + "/cwd")
-		isHelper := bytes.HasPrefix(line, []byte("belfry-supervisor\x00"+c.dir)) || dir == c.dir && bytes.HasPrefix(line, []byte("belfry\x00stand-in"))
-		if isHelper {
-			pid, _ := strconv.Atoi(filepath.Base(folder))
-			found[pid] = string(line)
-		}
+	isHelper := func(pid int) bool {
+		line := procFile(pid, "cmdline")
+		dir, _ := os.Readlink(procPath(pid, "cwd")) // it may have ended
+		return strings.HasPrefix(line, "belfry-supervisor\x00"+c.dir) || dir == c.dir && strings.HasPrefix(line, "belfry\x00stand-in")
+	}
+	for _, pid := range processesWhere(isHelper) {
+		found[pid] = procFile(pid, "cmdline")
 	}
 	return found
 }

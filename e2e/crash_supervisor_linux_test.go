@@ -12,15 +12,8 @@ import (
 )
 
 // supervisors returns the process IDs of the state's supervisors.
-func (s *sandbox) supervisors() (pids []int) {
-	paths, _ := filepath.Glob("/proc/[0-9]*/cmdline")
-	for _, path := range paths {
-		if args, _ := os.ReadFile(path); string(args) == "belfry-supervisor\x00"+s.state+"\x00" {
-			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
-			pids = append(pids, pid)
-		}
-	}
-	return pids
+func (s *sandbox) supervisors() []int {
+	return processesWhere(func(pid int) bool { return procFile(pid, "cmdline") == "belfry-supervisor\x00"+s.state+"\x00" })
 }
 
 func (s *sandbox) supervisorFiles() []string {

@@ -12,13 +12,6 @@ import (
 	"github.com/creack/pty"
 )
 
-// procField returns the first word of a line of /proc/PID/status.
-func procField(pid int, name string) string {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, rest, _ := strings.Cut(string(status), "\n"+name+":")
-	return strings.Fields(rest + " -")[0]
-}
-
 func TestFloodOfOutputTakesBoundedMemory(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)

@@ -45,10 +45,7 @@ func (v *viewer) finish() outcome {
 	return outcome{stdout: string(text), code: v.cmd.ProcessState.ExitCode()}
 }
 
-func peakKiB(pid int) int {
-	kib, _ := strconv.Atoi(procField(pid, "VmHWM"))
-	return kib
-}
+func peakKiB(pid int) int { return procNumber(pid, "VmHWM") }
 
 func TestEveryByteReachesFastAndSlowReaders(t *testing.T) {
 	t.Parallel()

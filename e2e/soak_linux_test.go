@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -198,25 +197,20 @@ func operate(s *sandbox, round int) {
 	c.exit()
 }
 
-// processes returns the folders in /proc of all that has the sandbox's environment.
-func (s *soak) processes() []string {
-	folders, _ := filepath.Glob("/proc/[0-9]*")
-	return slices.DeleteFunc(folders, func(folder string) bool {
-		environ, _ := os.ReadFile(folder + "/environ") // it may have exited
-		return !strings.Contains(string(environ), "HOME="+s.dir+"\x00")
-	})
+// processes returns all that have the sandbox's environment.
+func (s *soak) processes() []int {
+	return processesWhere(func(pid int) bool { return strings.Contains(procFile(pid, "environ"), "HOME="+s.dir+"\x00") })
 }
 
 // usage measures all of the state's processes together.
 func (s *soak) usage() map[string]int64 {
 	used := s.stored()
 	used["spooled files"] = 0
-	for _, folder := range s.processes() {
-		status, _ := os.ReadFile(folder + "/status")
+	for _, pid := range s.processes() {
 		used["processes"]++
-		used["threads"] += statusField(string(status), "Threads")
-		used["memory, KiB"] += statusField(string(status), "RssAnon")
-		descriptors, _ := filepath.Glob(folder + "/fd/*")
+		used["threads"] += int64(procNumber(pid, "Threads"))
+		used["memory, KiB"] += int64(procNumber(pid, "RssAnon"))
+		descriptors, _ := filepath.Glob(procPath(pid, "fd/*"))
 		used["descriptors"] += int64(len(descriptors))
 		for _, descriptor := range descriptors {
 			target, _ := os.Readlink(descriptor)
@@ -232,13 +226,6 @@ func (s *soak) usage() map[string]int64 {
 		return nil
 	})
 	return used
-}
-
-func statusField(status, name string) int64 {
-	_, rest, _ := strings.Cut(status, "\n"+name+":")
-	number, _, _ := strings.Cut(strings.ReplaceAll(strings.TrimSpace(rest), "\n", " "), " ")
-	n, _ := strconv.ParseInt(number, 10, 64) // a process that is exiting lacks some
-	return n
 }
 
 func sizeOfFiles(pattern string) (size int64) {
