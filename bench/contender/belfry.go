@@ -25,7 +25,8 @@ type belfry struct {
 	setup   Setup
 	env     Environment
 	ctx     context.Context
-	nodes   []node // calls go to the first
+	nodes   []node          // calls go to the first
+	memory  *core.Scheduler // the first, if it stores nothing; through an interface, each call's triggers would be garbage
 	closers []func() error
 }
 
@@ -33,7 +34,6 @@ type belfry struct {
 type node interface {
 	core.Control
 	Register(name string, fn job.Func)
-	Schedule(ctx context.Context, j job.Job, triggers ...trigger.Trigger) error
 	Remove(ctx context.Context, key job.Key) error
 	Shutdown(ctx context.Context) error
 }
@@ -49,7 +49,8 @@ func (b *belfry) Open() error {
 	case Cluster:
 		return b.openCluster()
 	}
-	b.use(core.New(core.Options{Workers: b.env.Workers}))
+	b.memory = core.New(core.Options{Workers: b.env.Workers})
+	b.use(b.memory)
 	return nil
 }
 
@@ -116,7 +117,7 @@ func (b *belfry) Add(from, to int) (time.Duration, error) {
 			if err != nil {
 				return err
 			}
-			return b.nodes[0].Schedule(b.ctx, j, t)
+			return b.memory.Schedule(b.ctx, j, t)
 		})
 	}
 	var all core.Change
