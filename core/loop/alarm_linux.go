@@ -72,3 +72,12 @@ func (a *kernelAlarm) set(at series.Instant) {
 }
 
 func (a *kernelAlarm) close() { a.file.Close() }
+
+// sleepExactly is [time.Sleep], which here may take a millisecond more. It may return early.
+func sleepExactly(d time.Duration) {
+	if isSimulated() {
+		time.Sleep(d)
+		return
+	}
+	_ = unix.Nanosleep(new(unix.NsecToTimespec(int64(d))), nil) // a signal cuts it short
+}

@@ -225,9 +225,22 @@ func (l *Loop) timedCommit(b *journal.Batch) error {
 		defer l.commits.began.Store(nil)
 	}
 	if d, ok := l.journal.(Distributor); ok {
-		return d.CommitFires(l.commits.ctx, b, l.commits.fires)
+		return d.CommitFires(l.commits.ctx, b, l.commits.fires, l.awaitDue)
 	}
-	return l.journal.Commit(l.commits.ctx, b)
+	if err := l.journal.Commit(l.commits.ctx, b); err != nil {
+		return err
+	}
+	l.awaitDue()
+	return nil
+}
+
+// awaitDue returns when the fires of the batch may start. There is no head start
+// where commits take no time, nor on a clock that sleeping may not move.
+func (l *Loop) awaitDue() {
+	c := &l.commits
+	if len(c.fires) > 0 && l.durable && l.Now == nil {
+		l.headStart.await(c.lastWrite, c.fires[len(c.fires)-1].Fired)
+	}
 }
 
 // dispatch hands committed fires to the workers.

@@ -159,10 +159,13 @@ func (l *Loop) fire(now series.Instant) series.Instant {
 	if acquired == 0 || s.Queue.Stale() {
 		return now
 	}
-	if due > now {
-		return max(due, min(l.earliestWake, now.Add(wakeGap)))
+	if begins := l.headStart.begins(due, now); begins > now {
+		return max(begins, min(l.earliestWake, now.Add(wakeGap)))
 	}
-	l.unsaved.fires = s.Fire(now, l.Executor.Assign, l.unsaved.fires)
+	if due > now {
+		l.headStart.take(due)
+	}
+	l.unsaved.fires = s.Fire(max(due, now), l.Executor.Assign, l.unsaved.fires)
 	l.earliestWake = min(max(l.earliestWake, now.Add(-wakeBurst)), now).Add(wakeGap)
 	l.poolFull = l.Executor.Free(s.Runs.Count()) <= 0
 	return now

@@ -44,8 +44,9 @@ type Distributor interface {
 	journal.Journal
 	// Executor returns what follows the runs there, in place of this process's pool.
 	Executor() pool.Executor
-	// CommitFires is Commit for a batch whose fires leave with it.
-	CommitFires(ctx context.Context, b *journal.Batch, fires []*dispatch.Fire) error
+	// CommitFires is Commit for a batch whose fires leave with it. It calls awaitDue
+	// when all is written, and commits once that returns.
+	CommitFires(ctx context.Context, b *journal.Batch, fires []*dispatch.Fire, awaitDue func()) error
 }
 
 // A Loop runs one store.
@@ -55,6 +56,7 @@ type Loop struct {
 	durable     bool
 	results     resultQueue
 	commits     committer
+	headStart   headStart
 	done        chan struct{}   // closed once the mode is Stopped
 	stopErr     error           // readable after that
 	stopWaiting context.Context // done when a shutdown is to stop waiting
@@ -100,7 +102,7 @@ func Open(ctx context.Context, config Config, j journal.Journal) (*Loop, error) 
 	if err != nil {
 		return nil, fmt.Errorf("the stored state is damaged: %w", err)
 	}
-	s, err := store.Restore(state, config.Events, config.now())
+	s, err := store.Restore(state, config.Events, config.clock())
 	if err != nil {
 		return nil, fmt.Errorf("the stored state is damaged: %w", err)
 	}
@@ -131,7 +133,10 @@ func newLoop(config Config, s *store.Store, j journal.Journal) *Loop {
 	return l
 }
 
-func (c *Config) now() series.Instant {
+// now returns the store's time.
+func (l *Loop) now() series.Instant { return l.headStart.storeTime(l.clock()) }
+
+func (c *Config) clock() series.Instant {
 	if c.Now == nil {
 		return series.InstantOf(time.Now())
 	}

@@ -18,9 +18,10 @@ import (
 	"github.com/belfry-scheduler/belfry/core/trigger"
 )
 
-// A slowJournal takes a second over each commit that writes anything.
+// A slowJournal takes its time over each commit that writes anything.
 type slowJournal struct {
 	journal.Memory
+	takes   func() time.Duration
 	stored  []journal.Record
 	commits atomic.Int32
 }
@@ -33,7 +34,7 @@ func (j *slowJournal) Commit(ctx context.Context, b *journal.Batch) error {
 	if len(b.Runs)+len(b.Records) == 0 {
 		return nil
 	}
-	time.Sleep(time.Second)
+	time.Sleep(j.takes())
 	j.commits.Add(1)
 	return j.Memory.Commit(ctx, b)
 }
@@ -44,7 +45,8 @@ func config(workers *pool.Pool) Config {
 
 func TestFiresAndChangesShareCommitsAndWaitForThem(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		j, workers, due := new(slowJournal), pool.New(pool.Options{Size: 26}), time.Now().Add(time.Minute)
+		j := &slowJournal{takes: func() time.Duration { return time.Second }}
+		workers, due := pool.New(pool.Options{Size: 26}), time.Now().Add(time.Minute)
 		var runs atomic.Int32
 		workers.Register("f", func(context.Context, job.Execution) error {
 			if runs.Add(1); time.Since(due) != time.Second {

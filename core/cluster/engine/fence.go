@@ -52,11 +52,11 @@ func (f *fence) Executor() pool.Executor { return f.leader.dispatcher }
 
 // Commit implements [journal.Journal].
 func (f *fence) Commit(ctx context.Context, b *journal.Batch) error {
-	return f.CommitFires(ctx, b, nil)
+	return f.CommitFires(ctx, b, nil, func() {})
 }
 
 // CommitFires implements [loop.Distributor]. An empty batch does not reach the database.
-func (f *fence) CommitFires(_ context.Context, b *journal.Batch, fires []*dispatch.Fire) error {
+func (f *fence) CommitFires(_ context.Context, b *journal.Batch, fires []*dispatch.Fire, awaitDue func()) error {
 	if b.Empty() {
 		return nil
 	}
@@ -78,7 +78,7 @@ func (f *fence) CommitFires(_ context.Context, b *journal.Batch, fires []*dispat
 				queueDelivery(statements, f.leader.db.Schema, to, fires)
 			}
 		}
-	})
+	}, awaitDue)
 	if isStaleEpoch(err) {
 		f.leader.depose()
 		return errDeposed

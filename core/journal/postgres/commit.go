@@ -15,12 +15,12 @@ func (j *Journal) Commit(ctx context.Context, b *journal.Batch) error {
 	if b.Empty() {
 		return nil
 	}
-	return j.CommitWith(ctx, b, func(*pgx.Batch) {})
+	return j.CommitWith(ctx, b, func(*pgx.Batch) {}, func() {})
 }
 
 // CommitWith commits b together with the statements that first queues, or neither
-// if one fails. It calls first once the transaction has begun.
-func (j *Journal) CommitWith(ctx context.Context, b *journal.Batch, first func(*pgx.Batch)) error {
+// if one fails. It calls first once the transaction has begun, and last just before it commits.
+func (j *Journal) CommitWith(ctx context.Context, b *journal.Batch, first func(*pgx.Batch), last func()) error {
 	var own pgx.Batch
 	runs, outputs := queueBatch(&own, b)
 	// COMMIT goes in a trip of its own, once the rows are locked. So an attempt that
@@ -29,7 +29,11 @@ func (j *Journal) CommitWith(ctx context.Context, b *journal.Batch, first func(*
 		var statements pgx.Batch
 		first(&statements)
 		statements.QueuedQueries = append(statements.QueuedQueries, own.QueuedQueries...)
-		return tx.SendBatch(ctx, &statements).Close()
+		if err := tx.SendBatch(ctx, &statements).Close(); err != nil {
+			return err
+		}
+		last()
+		return nil
 	})
 	if err == nil {
 		j.pruner.Wrote(runs, outputs)

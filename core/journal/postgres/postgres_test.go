@@ -75,7 +75,7 @@ func TestJournal(t *testing.T) {
 
 	t.Run("CommitsAllOrNothing", func(t *testing.T) {
 		j := mustOpen(t, server.NewDatabase(t))
-		err := j.CommitWith(t.Context(), batch, func(first *pgx.Batch) { first.Queue(`SELECT 1 / 0`) })
+		err := j.CommitWith(t.Context(), batch, func(first *pgx.Batch) { first.Queue(`SELECT 1 / 0`) }, func() {})
 		if err == nil || !strings.Contains(err.Error(), "division by zero") {
 			t.Errorf("got %v", err)
 		}
