@@ -116,7 +116,7 @@ func TestResultsOfCommandsShareACommit(t *testing.T) {
 		s.until(2)
 		for _, want := range [][3]bool{{true, false, false}, {true, true, true}} {
 			var committed [3]bool
-			time.Sleep(4 * time.Millisecond)
+			time.Sleep(20 * time.Millisecond)
 			for i := range committed {
 				committed[i] = supervisor.Ending(job.RunID(i+1)) == nil
 			}

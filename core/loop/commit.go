@@ -30,7 +30,7 @@ const commitTimeout = 15 * time.Second
 
 // commitGap is how long after one commit the results of commands wait to share the
 // next. Their supervisor keeps them meanwhile.
-const commitGap = 5 * time.Millisecond
+const commitGap = 25 * time.Millisecond
 
 // unsaved is what goes into the next batch, besides the store's own changes.
 type unsaved struct {

@@ -28,7 +28,7 @@ var slot = time.Date(2027, 3, 1, 2, 30, 0, 0, time.UTC)
 type recorder struct {
 	mu      sync.Mutex
 	output  job.Output
-	process string
+	spawned func(process string) // may be nil
 	exit    *job.Exit
 }
 
@@ -44,10 +44,15 @@ func (r *recorder) text() string {
 	return string(r.output.Head)
 }
 
-func (*recorder) Keep(_, _ string)         {}
-func (*recorder) Then(job.Instruction)     {}
-func (r *recorder) Spawned(process string) { r.process = process }
-func (r *recorder) Exited(exit job.Exit)   { r.exit = &exit }
+func (*recorder) Keep(_, _ string)       {}
+func (*recorder) Then(job.Instruction)   {}
+func (r *recorder) Exited(exit job.Exit) { r.exit = &exit }
+
+func (r *recorder) Spawned(process string) {
+	if r.spawned != nil {
+		r.spawned(process)
+	}
+}
 
 func execution(c job.Command) (job.Execution, *recorder) {
 	rec := &recorder{}

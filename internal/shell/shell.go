@@ -29,6 +29,10 @@ import (
 // markVariable lets the processes of a run be recognised by their environment.
 const markVariable = "BELFRY_RUN_MARK"
 
+// announceDelay is how long a command runs before its process is recorded. That saves
+// a quick command a commit, and until then its mark finds it.
+const announceDelay = 100 * time.Millisecond
+
 // Options configure a [Runner].
 type Options struct {
 	// State identifies the scheduler's state, for instance by its path. It must
@@ -78,10 +82,14 @@ func (r *Runner) Run(ctx context.Context, x job.Execution) error {
 	if err != nil {
 		return err
 	}
-	if id, ok := identify(p.cmd.Process.Pid); ok {
-		x.Spawned(id.String())
-	}
+	pid, recorder := p.cmd.Process.Pid, x.Recorder
+	announcement := time.AfterFunc(announceDelay, func() {
+		if id, ok := identify(pid); ok {
+			recorder.Spawned(id.String())
+		}
+	})
 	exit, err := p.wait(ctx)
+	announcement.Stop()
 	_ = hiding.Close() // the output takes all
 	x.Exited(exit)
 	if toMail.Total > 0 && (err != nil || !command.Mail.FailureOnly) {

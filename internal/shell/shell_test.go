@@ -223,8 +223,27 @@ func TestCancelledRunStartsNothing(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	x, rec := execution(job.Command{Line: "true"})
-	if err := newRunner("state").Run(ctx, x); !errors.Is(err, context.Canceled) || rec.process != "" {
-		t.Errorf("got %v, process %q", err, rec.process)
+	if err := newRunner("state").Run(ctx, x); !errors.Is(err, context.Canceled) || rec.exit != nil {
+		t.Errorf("got %v, exit %+v", err, rec.exit)
+	}
+}
+
+func TestALastingCommandsProcessIsRecorded(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	x, rec := execution(job.Command{Line: "echo $$; exec sleep 60"})
+	announced := make(chan string, 1)
+	rec.spawned = func(process string) {
+		announced <- process
+		cancel()
+	}
+	err := newRunner("state").Run(ctx, x)
+	if !errors.Is(err, context.Canceled) {
+		t.Fatalf("got %v", err)
+	}
+	id, _ := parseIdentity(<-announced)
+	if printed := strings.TrimSpace(rec.text()); printed != "" && printed != strconv.Itoa(id.pid) || id.boot != BootID() {
+		t.Errorf("process %s is recorded as %+v", printed, id)
 	}
 }
 

@@ -25,6 +25,7 @@ const (
 	blockedThreads  = 8
 
 	measureInterval = time.Second
+	measureDelay    = 2 * time.Millisecond // lets the run that sets it off start first
 
 	unlimited = 1 << 30
 )
@@ -109,10 +110,10 @@ func (c *capacity) change(edit func()) {
 	}
 	if going := c.going; going > 0 && time.Since(c.measured) >= measureInterval {
 		c.measured = time.Now()
-		go func() {
+		time.AfterFunc(measureDelay, func() {
 			measured := c.measure(going)
 			c.change(func() { c.limit = measured })
-		}()
+		})
 	}
 }
 

@@ -44,6 +44,7 @@ func TestRunsEnterInOrderAsThereIsRoom(t *testing.T) {
 		room.Store(2)
 		time.Sleep(measureInterval)
 		c.current()
+		time.Sleep(measureDelay)
 		want(0, 2, 3)
 	})
 }

@@ -12,10 +12,6 @@ import (
 	"github.com/belfry-scheduler/belfry/internal/httpjob"
 )
 
-// announceDelay is how long a command runs before the scheduler hears of its
-// process. That saves a quick command a commit, and until then its mark finds it.
-const announceDelay = 100 * time.Millisecond
-
 // A supervised is a run in a supervisor. It is the [job.Recorder] of its function.
 type supervised struct {
 	*output
@@ -26,10 +22,7 @@ type supervised struct {
 	record
 	released bool
 
-	// These belong to the run's own.
-	announcement *time.Timer
-	process      string
-	exit         *job.Exit
+	exit *job.Exit // belongs to the run's own
 }
 
 func (s *server) start(x *job.Execution) {
@@ -59,9 +52,6 @@ func (r *supervised) run(ctx context.Context, x *job.Execution) *pool.Ending {
 	}
 	ending := &pool.Ending{Outcome: job.OK, Started: time.Now()}
 	err := fn(ctx, *x)
-	if r.announcement != nil {
-		r.announcement.Stop()
-	}
 	r.cancel(nil)
 	ending.Finished, ending.Exit, ending.Output = time.Now(), r.exit, r.finish()
 	if err == nil {
@@ -76,7 +66,7 @@ func (r *supervised) run(ctx context.Context, x *job.Execution) *pool.Ending {
 }
 
 func (s *server) ended(r *supervised, ending *pool.Ending) {
-	r.Process, r.Ending = r.process, ending
+	r.Ending = ending
 	s.unsaved[r.ID] = r
 	switch {
 	case r.released:
@@ -89,14 +79,12 @@ func (s *server) ended(r *supervised, ending *pool.Ending) {
 }
 
 func (r *supervised) Spawned(process string) {
-	r.process = process
-	announce := func() {
-		r.Process = process
+	r.server.tasks <- func() {
 		if r.Ending == nil {
+			r.Process = process
 			r.server.send(report{Run: new(r.record)})
 		}
 	}
-	r.announcement = time.AfterFunc(announceDelay, func() { r.server.tasks <- announce })
 }
 
 func (r *supervised) Exited(exit job.Exit) { r.exit = &exit }
