@@ -8,6 +8,7 @@ import (
 
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/core/journal"
 	"github.com/belfry-scheduler/belfry/core/trigger"
 )
 
@@ -99,6 +100,47 @@ func TestASurvivorBlocksItsJobUntilItIsOver(t *testing.T) {
 		s.Register("j", work)
 		s.until(11)
 		s.wantHistory("j@4 4-10 interrupted the scheduler ended during the run", "j@8 10-10 ok")
+	})
+}
+
+func TestAKillThatHasNotTakenEffectOutlastsItsScheduler(t *testing.T) {
+	tell(t, 2, func(s *story) {
+		s.Register("work", func(context.Context, job.Execution) error {
+			time.Sleep(3 * time.Second) // deaf to the kill
+			return nil
+		})
+		s.add(job.Job{Key: "killed", Func: "work", Recover: true}, s.at(1))
+		s.add(worker("spared", ""), s.at(1))
+		s.until(2)
+		s.must(s.Kill(s.ctx, 1))
+		s.opts.Adopt = func(ctx context.Context, _ job.Run) {
+			select {
+			case <-ctx.Done():
+			case <-time.After(5 * time.Second):
+			}
+		}
+		s.crash(0)
+		s.until(10)
+		s.wantHistory("killed@1 1-4 killed killed on request", "spared@1 1-9 interrupted the scheduler ended during the run")
+	})
+}
+
+func TestAKilledRunThatIsLostIsNotRecovered(t *testing.T) {
+	tell(t, 1, func(s *story) {
+		s.add(job.Job{Key: "j", Func: "work", Recover: true}, s.at(1))
+		s.Register("work", func(context.Context, job.Execution) error {
+			time.Sleep(3 * time.Second) // deaf to the kill
+			return nil
+		})
+		s.until(2)
+		s.must(s.Kill(s.ctx, 1))
+		s.opts.Adopt = nil // so it is over at once, and the kill may come too late
+		s.crash(0)
+		s.until(10)
+		runs, err := s.History(s.ctx, journal.Query{})
+		if err != nil || len(runs) != 1 {
+			t.Errorf("history is %v: %v", runs, err)
+		}
 	})
 }
 

@@ -61,6 +61,9 @@ func (l *Loop) start(ctx context.Context, mode Mode) error {
 				s.CheckMisfire(a.fire, now) // in case it never started
 				l.Executor.Adopt(a.fire, a.process)
 			}
+			for _, id := range s.Runs.Killed() { // the kill may not have reached it
+				go l.Executor.Kill(l.commits.ctx, id) //nolint:errcheck // it fails only if the run has ended
+			}
 			l.adopted, l.ended = nil, make(chan struct{})
 			go l.run()
 		}

@@ -94,6 +94,13 @@ func (a *Audit) Record(action Action, subject Subject, now series.Instant) {
 	a.changes.audit(entry, evicted)
 }
 
+// has reports whether there is an entry for that action on that subject.
+func (a *Audit) has(action Action, subject Subject) bool {
+	return slices.ContainsFunc(a.rings[action][:], func(r auditRing) bool {
+		return slices.ContainsFunc(r.entries, func(e AuditEntry) bool { return e.Subject == subject })
+	})
+}
+
 // describe says who makes the change and why, as in "by ann for 5m: disk swap".
 // It is empty if nobody does.
 func (a *Audit) describe(detail string) string {

@@ -27,7 +27,7 @@ func (s *Store) Complete(result *dispatch.Result, now series.Instant) {
 	if outage := s.Outages.after(active.Fired); result.Outcome == job.Missed && !active.started && !result.Unstarted && outage != nil {
 		result.Reason = outage.reason
 	}
-	end := ending{result: result, run: result.Run(), job: active.job, entry: active.entry, orphaned: active.orphaned}
+	end := ending{result: result, run: result.Run(), job: active.job, entry: active.entry, orphaned: active.orphaned, killed: active.killed}
 	wasOut := s.withdrawn.putBack(end.job, now)
 	s.Runs.end(active, now)
 	s.complete(&end, now)
@@ -45,6 +45,7 @@ type ending struct {
 	job      *jobEntry
 	entry    *triggerEntry // that fired it, if known
 	orphaned bool          // its job was removed meanwhile
+	killed   bool          // someone asked for it to stop, whether or not that is what ended it
 }
 
 func (s *Store) complete(end *ending, now series.Instant) {

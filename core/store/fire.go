@@ -182,6 +182,7 @@ func (s *Store) Adopt(run *job.Run, now series.Instant) *dispatch.Fire {
 	}
 	active := s.Runs.begin(&fire, j, s.entryOf(run, j))
 	active.started = true
+	active.killed = s.Audit.has(Killed, runSubject(run.Job, run.ID))
 	return &active.Fire
 }
 

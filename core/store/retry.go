@@ -73,7 +73,7 @@ func (end *ending) nextAttempt() (next retry, ok bool) {
 	next = retry{Attempts: Attempts{Attempt: last.Attempt + 1, Free: last.Free + 1}, origin: job.Retry}
 	counted := last.Attempt - last.Free
 	switch {
-	case outcome == job.Killed, end.result.NoRetry && then == job.Proceed:
+	case outcome == job.Killed, end.killed, end.result.NoRetry && then == job.Proceed:
 		return next, false
 	case end.crashed():
 		next.origin, next.delay = job.Recovery, streakDelay(end.job.read().Crashes.Count)
