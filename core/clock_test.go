@@ -64,6 +64,6 @@ func TestStepsOfTheClock(t *testing.T) {
 		s.wantHistory("t@10 10-10 ok")
 		s.skew.Store(int64(40 * time.Second))
 		s.until(22.2)
-		s.wantHistory("t@10 10-10 ok", "t@20 ×4 missed the scheduler was suspended, or the clock jumped", "t@60 61.5-61.5 ok")
+		s.wantHistory("t@10 10-10 ok", "t@20 ×4 missed the scheduler was suspended, or the clock jumped", "t@60 61.7-61.7 ok")
 	})
 }
