@@ -37,7 +37,7 @@ type unsaved struct {
 	fires   []*dispatch.Fire
 	outputs map[job.RunID]*job.Output
 	number  uint64    // of that batch, less one
-	since   time.Time // when the last batch was made; kept only if there is a supervisor
+	since   time.Time // when the last batch was made; kept only if it is saved, or there is a supervisor
 }
 
 func (u *unsaved) addOutput(id job.RunID, output *job.Output) {
@@ -158,7 +158,7 @@ func (l *Loop) collect() bool {
 	c.fires, u.fires = u.fires, c.fires[:0]
 	c.batch.Outputs, u.outputs = u.outputs, nil
 	u.number++
-	if l.Supervisor != nil {
+	if l.durable || l.Supervisor != nil {
 		u.since = time.Now()
 	}
 	return true

@@ -159,7 +159,7 @@ func (l *Loop) fire(now series.Instant) series.Instant {
 	if acquired == 0 || s.Queue.Stale() {
 		return now
 	}
-	if begins := l.headStart.begins(due, now); begins > now {
+	if begins := l.headStart.begins(due, l.unsaved.since); begins > now {
 		return max(begins, min(l.earliestWake, now.Add(wakeGap)))
 	}
 	if due > now {

@@ -7,8 +7,13 @@ import (
 	"github.com/belfry-scheduler/belfry/core/internal/series"
 )
 
-// maxHeadStart is the longest before it is due that a trigger is fired.
-const maxHeadStart = 20 * time.Millisecond
+const (
+	// maxHeadStart is the longest before it is due that a trigger is fired.
+	maxHeadStart = 20 * time.Millisecond
+	// headStartRest is how long after a commit there is no head start. Nothing else is
+	// committed during one, which would slow a busy scheduler by up to a third.
+	headStartRest = 2 * maxHeadStart
+)
 
 // A headStart has a trigger fired and committed just before it is due, and holds its
 // run back until then. So a run is not late by the time of a commit, which is a third
@@ -25,12 +30,10 @@ func (h *headStart) storeTime(clock series.Instant) series.Instant {
 	return clock.Add(timeLeft(series.Instant(h.until.Load()), clock))
 }
 
-// begins returns when to fire what is due then, given the store's time.
-func (h *headStart) begins(due, now series.Instant) series.Instant {
-	if int64(now) == h.until.Load() { // the store is ahead already
-		return due
-	}
-	return due.Add(-time.Duration(h.length.Load()))
+// begins returns when to fire what is due then.
+func (h *headStart) begins(due series.Instant, lastCommit time.Time) series.Instant {
+	rested := series.InstantOf(lastCommit).Add(headStartRest)
+	return min(due, max(due.Add(-time.Duration(h.length.Load())), rested))
 }
 
 // take moves the store's time on to due.

@@ -80,7 +80,7 @@ func TestAHeadStartStartsNothingEarlyOrTwiceAndTimeNeverGoesBack(t *testing.T) {
 	for seed := range uint64(20) {
 		synctest.Test(t, func(t *testing.T) {
 			commits, pauses := rand.New(rand.NewPCG(seed, 1)), rand.New(rand.NewPCG(seed, 2))
-			k := newTicker(t, 30*time.Millisecond, func() time.Duration { return time.Duration(commits.Int64N(8e6)) })
+			k := newTicker(t, 70*time.Millisecond, func() time.Duration { return time.Duration(commits.Int64N(8e6)) })
 			var latest series.Instant
 			ahead := 0
 			for range 500 {
@@ -105,6 +105,17 @@ func TestAHeadStartStartsNothingEarlyOrTwiceAndTimeNeverGoesBack(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestABusySchedulerTakesNoHeadStart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		k := newTicker(t, 10*time.Millisecond, func() time.Duration { return time.Millisecond })
+		time.Sleep(2 * time.Second)
+		k.check(k.Shutdown(t.Context()))
+		if least := slices.Min(k.late); least != time.Millisecond {
+			t.Errorf("a run was late by %v, and not by its commit", least)
+		}
+	})
 }
 
 func TestAShutdownDuringAHeadStartWaitsForTheDueTime(t *testing.T) {
