@@ -71,6 +71,7 @@ type waiter struct {
 
 func (w *waiter) follow(ctx context.Context) error {
 	for wait := fastestPoll; ; {
+		began := time.Now()
 		// This comes first: what is no longer pending has all its runs in history.
 		pending, err := w.session.Pending(ctx, w.request.id)
 		if err != nil {
@@ -89,7 +90,7 @@ func (w *waiter) follow(ctx context.Context) error {
 		case !pending:
 			return w.verdict(ctx)
 		case len(runs) > 0 && w.several:
-			wait = flowPoll
+			wait = max(flowPoll-time.Since(began), fastestPoll)
 		case len(runs) > 0:
 			wait = fastestPoll
 		case wait == slowestPoll:
