@@ -1,6 +1,7 @@
 package host
 
 import (
+	"runtime"
 	"runtime/debug"
 	"time"
 )
@@ -11,7 +12,10 @@ const largeLoad = 5000
 
 func releaseMemoryAfterLoading(jobs int) {
 	if jobs >= largeLoad {
-		time.AfterFunc(time.Second, debug.FreeOSMemory)
+		time.AfterFunc(time.Second, func() {
+			runtime.GC() // it takes two collections to empty the pools of buffers
+			debug.FreeOSMemory()
+		})
 	}
 }
 
