@@ -16,6 +16,7 @@ import (
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/journal"
 	"github.com/belfry-scheduler/belfry/core/trigger"
+	"github.com/belfry-scheduler/belfry/internal/actor"
 	"github.com/belfry-scheduler/belfry/service"
 )
 
@@ -55,7 +56,7 @@ func fanOutAndIn(i, n int) (upstreams []int) {
 type shop struct {
 	*service.Service
 	live, stopped *sandbox
-	worstLate     atomic.Int64 // of a job that fires every 5 ms
+	worstLate     atomic.Int64 // of the fires that come every 5 ms
 }
 
 func shopDefinitions(n int) (defs core.Definitions) {
@@ -129,8 +130,13 @@ func openShop(b *testing.B, n int) *shop {
 		must(b, errorOf(s.Resume(ctx, job.Target{Job: "hourly"}, core.FollowPolicy)))
 	}
 	s.live.must("copy", s.stopped.state)
-	tick := trigger.Trigger{Schedule: trigger.Every(5 * time.Millisecond), Misfire: trigger.CatchUp}
-	must(b, s.Schedule(ctx, job.Job{Key: "tick", Concurrent: true}, tick))
+	// One trigger would fall further behind with each commit that it missed.
+	const gap, tickers = 5 * time.Millisecond, 200
+	begin, quiet := time.Now(), actor.With(ctx, actor.Actor{}) // out of the audit
+	for i := range time.Duration(tickers) {
+		tick := trigger.Trigger{Schedule: trigger.Every(tickers * gap), Start: begin.Add(i * gap), Misfire: trigger.CatchUp}
+		must(b, s.Schedule(quiet, job.Job{Key: job.NewKey("ticks", fmt.Sprint(int(i))), Func: "tick"}, tick))
+	}
 	return s
 }
 
@@ -143,7 +149,7 @@ func must(b *testing.B, err error) {
 
 func errorOf[T any](_ T, err error) error { return err }
 
-// measure times do, and reports how late the fast job was at worst meanwhile.
+// measure times do, and reports how late the other fires were at worst meanwhile.
 func (s *shop) measure(b *testing.B, name string, do func(*testing.B)) {
 	b.Run(name, func(b *testing.B) {
 		s.live.t, s.stopped.t = b, b
