@@ -85,7 +85,7 @@ func TestAHeadStartStartsNothingEarlyOrTwiceAndTimeNeverGoesBack(t *testing.T) {
 			ahead := 0
 			for range 500 {
 				time.Sleep(time.Duration(pauses.Int64N(20e6)))
-				k.change(func(s *store.Store, now series.Instant) error {
+				k.change(func(_ *store.Store, now series.Instant) error {
 					if now < latest {
 						t.Errorf("seed %d: the store's time went back by %v", seed, latest.Sub(now))
 					}
