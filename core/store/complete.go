@@ -17,14 +17,16 @@ func (s *Store) Complete(result *dispatch.Result, now series.Instant) {
 		s.changes.run(result.Run())
 		return
 	}
+	active := s.Runs.of(result.Fire)
+	// Only the outage tells why a fire had misfired before any worker took it.
+	heldUp := result.Fire.Misfired && (result.Unstarted || !active.started)
 	if result.Unstarted {
 		s.CheckMisfire(result.Fire, now)
 	}
 	if result.Unstarted && result.Fire.Misfired {
 		result.Outcome, result.Then = job.Missed, job.Proceed
 	}
-	active := s.Runs.of(result.Fire)
-	if outage := s.Outages.after(active.Fired); result.Outcome == job.Missed && !active.started && !result.Unstarted && outage != nil {
+	if outage := s.Outages.after(active.Fired); heldUp && result.Outcome == job.Missed && outage != nil {
 		result.Reason = outage.reason
 	}
 	end := ending{result: result, run: result.Run(), job: active.job, entry: active.entry, orphaned: active.orphaned, killed: active.killed}

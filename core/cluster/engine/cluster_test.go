@@ -32,6 +32,7 @@ func TestCluster(t *testing.T) {
 		"RetriedAcrossLeaders": retriedAcrossLeaders, "EmptyBatch": emptyBatch, "RenamedJob": renamedJob, "Grace": grace,
 		"MissedInAnOutage": missedInAnOutage, "MissedBetweenLeaders": missedBetweenLeaders, "MissedInStandby": missedInStandby,
 		"StandbyFollowsItsNote": standbyFollowsItsNote, "MissedWithNoNode": missedWithNoNode, "HeldUpCommit": heldUpCommit, "HeldUpDelivery": heldUpDelivery,
+		"HeldUpBetweenLeaders": heldUpBetweenLeaders, "KillOutlivesLeader": killOutlivesLeader,
 		"DeadNeighbour": deadNeighbour, "TrialOfAMigration": trialOfAMigration, "AuditNamesTheRole": auditNamesTheRole,
 		"NewRiverClientAfterAnOutage": newRiverClientAfterAnOutage, "RiverIsMigrated": riverIsMigrated, "UpgradeNodeByNode": upgradeNodeByNode,
 		"RenamedOnlyJob": renamedOnlyJob, "StepsAndLocks": stepsAndLocks, "RollingDeploy": rollingDeploy, "RollBack": rollBack, "LocalFiles": localFiles,

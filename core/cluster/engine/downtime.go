@@ -60,8 +60,5 @@ func (d *downtime) whyUnstarted(fire *dispatch.Fire) string {
 	if d.lastOutage >= fire.Fired {
 		return "never started, as " + databaseOutage
 	}
-	if fire.Misfired {
-		return "never started, as the journal could not be written in time"
-	}
 	return "never started, as its node did not take it"
 }

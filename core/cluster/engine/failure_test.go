@@ -47,6 +47,25 @@ func runOutlivesLeader(f fixture) {
 	f.awaitEnd(follower, second)
 }
 
+// A kill does not get through to the run's node before its leadership ends.
+func killOutlivesLeader(f fixture) {
+	n := f.join(Options{}, funcs{"long": untilCancelled})
+	id := f.launch(n, job.Job{Key: "long", Recover: true})
+	f.awaitOutput(n, id)
+
+	old := n.leadership.Load()
+	old.refreshing.Lock()
+	old.dispatcher.update(nil) // it knows of no node to tell
+	err := old.Kill(f.Context(), id)
+	old.depose()
+	old.refreshing.Unlock()
+	f.check(err)
+
+	if run := f.awaitEnd(n, id); run.Outcome != job.Killed {
+		f.Errorf("got %+v", run)
+	}
+}
+
 func deposedCommitsNothing(f fixture) {
 	n := f.join(Options{}, nil)
 	// A leadership that, like a frozen one, has not looked at the database since.

@@ -117,12 +117,36 @@ func heldUpCommit(f fixture) {
 	f.expectMiss(n, "the journal could not be written")
 }
 
+// holdDeliveries keeps River from delivering the fires that are committed from now on.
+func (f fixture) holdDeliveries(n *Node) {
+	f.Helper()
+	f.execute(n.db, `CREATE FUNCTION delay() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.state = ''pending''; RETURN NEW; END';
+		CREATE TRIGGER delay BEFORE INSERT ON river_job FOR EACH ROW EXECUTE FUNCTION delay()`)
+}
+
+// A fire is committed, and is still on its way when the next leader finds it, a day later.
+func heldUpBetweenLeaders(f fixture) {
+	var c clock
+	n := f.join(Options{Now: c.now}, f.mustNotRun())
+	f.holdDeliveries(n)
+	f.scheduleSkip(n, 500*time.Millisecond)
+	f.eventually("it is sent", func() bool { return f.holds(n.db, `EXISTS (SELECT FROM tasks)`) })
+
+	old := n.leadership.Load()
+	old.refreshing.Lock() // so that it is not this leader that revokes it
+	old.depose()
+	c.days.Add(1)
+	old.refreshing.Unlock()
+	f.eventually("there is another leadership", func() bool { return n.leadership.Load() != old && n.Leads() })
+	f.execute(n.db, `UPDATE tasks SET sent = sent - interval '1 day'`)
+	f.expectMiss(n, "the cluster was changing its leader")
+}
+
 // A fire is committed, and River delivers it a day later.
 func heldUpDelivery(f fixture) {
 	var c clock
 	n := f.join(Options{Now: c.now}, f.mustNotRun())
-	f.execute(n.db, `CREATE FUNCTION delay() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.state = ''pending''; RETURN NEW; END';
-		CREATE TRIGGER delay BEFORE INSERT ON river_job FOR EACH ROW EXECUTE FUNCTION delay()`)
+	f.holdDeliveries(n)
 	f.scheduleSkip(n, 500*time.Millisecond)
 	f.eventually("it is sent", func() bool { return f.holds(n.db, `EXISTS (SELECT FROM tasks)`) })
 
