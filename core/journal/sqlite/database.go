@@ -17,8 +17,10 @@ import (
 
 const (
 	readerOptions = "mode=ro&_busy_timeout=5000"
+	// The writer's cache has SQLite's small default size, as history would fill any larger one
+	// with pages that are not read again. It grows to 32 MiB only to hold a commit's own pages.
 	writerOptions = "mode=rw&_busy_timeout=5000&_txlock=immediate&_synchronous=FULL" +
-		"&_pragma=fullfsync(1)&_pragma=cache_size(-32768)&_pragma=temp_store(MEMORY)" +
+		"&_pragma=fullfsync(1)&_pragma=cache_spill(-32768)&_pragma=temp_store(MEMORY)" +
 		"&_pragma=wal_autocheckpoint(4096)&_pragma=journal_size_limit(33554432)"
 	exclusiveOptions = "mode=rw&_txlock=exclusive&_pragma=locking_mode(EXCLUSIVE)&_pragma=fullfsync(1)"
 

@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	driver "modernc.org/sqlite"
+
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/core/journal"
 	"github.com/belfry-scheduler/belfry/core/journal/internal/journaltest"
@@ -145,6 +147,36 @@ func TestEmptyCommitNeedsNoConnection(t *testing.T) {
 	check(t, err)
 	check(t, j.Commit(t.Context(), &journal.Batch{}))
 	check(t, busy.Rollback())
+}
+
+func TestTheCacheHoldsACommitAndDoesNotGrowWithHistory(t *testing.T) {
+	const mebibyte = 1 << 20
+	j, _ := newJournal(t)
+	commit := func(id job.RunID, size int) {
+		run := job.Run{ID: id, Job: "a", Outcome: job.Failed, Reason: strings.Repeat("x", size), Started: time.Now()}
+		check(t, j.Commit(t.Context(), &journal.Batch{Runs: []job.Run{run}}))
+	}
+	for id := range job.RunID(8) {
+		commit(id+1, mebibyte)
+	}
+	if used := writerStatus(t, j, driver.DBStatusCacheUsed); used > 3*mebibyte {
+		t.Errorf("the cache has grown to %d bytes", used)
+	}
+	commit(9, 8*mebibyte)
+	if spilled := writerStatus(t, j, driver.DBStatusCacheSpill); spilled > 0 {
+		t.Errorf("%d pages were written before their commit", spilled)
+	}
+}
+
+func writerStatus(t *testing.T, j *Journal, counter driver.DBStatusOp) (value int) {
+	conn, err := j.db.writer.Conn(t.Context())
+	check(t, err)
+	defer conn.Close()
+	check(t, conn.Raw(func(raw any) (err error) {
+		value, _, err = raw.(driver.DBStatus).Status(counter, false)
+		return err
+	}))
+	return value
 }
 
 func BenchmarkEmptyCommit(b *testing.B) {
