@@ -117,20 +117,21 @@ func heldUpCommit(f fixture) {
 	f.expectMiss(n, "the journal could not be written")
 }
 
-// holdDeliveries keeps River from delivering the fires that are committed from now on.
-func (f fixture) holdDeliveries(n *Node) {
+// sendUndelivered returns a leader that has committed a fire, which River does not deliver.
+func (f fixture) sendUndelivered(c *clock) *Node {
 	f.Helper()
+	n := f.join(Options{Now: c.now}, f.mustNotRun())
 	f.execute(n.db, `CREATE FUNCTION delay() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.state = ''pending''; RETURN NEW; END';
 		CREATE TRIGGER delay BEFORE INSERT ON river_job FOR EACH ROW EXECUTE FUNCTION delay()`)
+	f.scheduleSkip(n, 500*time.Millisecond)
+	f.eventually("it is sent", func() bool { return f.holds(n.db, `EXISTS (SELECT FROM tasks)`) })
+	return n
 }
 
 // A fire is committed, and is still on its way when the next leader finds it, a day later.
 func heldUpBetweenLeaders(f fixture) {
 	var c clock
-	n := f.join(Options{Now: c.now}, f.mustNotRun())
-	f.holdDeliveries(n)
-	f.scheduleSkip(n, 500*time.Millisecond)
-	f.eventually("it is sent", func() bool { return f.holds(n.db, `EXISTS (SELECT FROM tasks)`) })
+	n := f.sendUndelivered(&c)
 
 	old := n.leadership.Load()
 	old.refreshing.Lock() // so that it is not this leader that revokes it
@@ -145,10 +146,7 @@ func heldUpBetweenLeaders(f fixture) {
 // A fire is committed, and River delivers it a day later.
 func heldUpDelivery(f fixture) {
 	var c clock
-	n := f.join(Options{Now: c.now}, f.mustNotRun())
-	f.holdDeliveries(n)
-	f.scheduleSkip(n, 500*time.Millisecond)
-	f.eventually("it is sent", func() bool { return f.holds(n.db, `EXISTS (SELECT FROM tasks)`) })
+	n := f.sendUndelivered(&c)
 
 	// The leader is kept from revoking it, so that it is the node that must decline.
 	leadership := n.leadership.Load()
