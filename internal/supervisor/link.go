@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/internal/socket"
@@ -14,6 +15,9 @@ import (
 
 // helloWait is how long a supervisor has to greet a scheduler that comes to collect.
 const helloWait = 10 * time.Second
+
+// spawnAttempts is how many supervisors in a row may die as they start before a run fails.
+const spawnAttempts = 3
 
 // A link is a scheduler's connection to one supervisor.
 type link struct {
@@ -27,7 +31,17 @@ type link struct {
 
 // spawn starts a supervisor. It returns only once that has its socket, so no run
 // is ever sent to one that the next scheduler could overlook.
-func spawn(dir folder, state string) (*link, error) {
+func spawn(dir folder, state string) (l *link, err error) {
+	for range spawnAttempts {
+		l, err = spawnOnce(dir, state)
+		if _, died := errors.AsType[*exec.ExitError](err); !died {
+			break
+		}
+	}
+	return l, err
+}
+
+func spawnOnce(dir folder, state string) (*link, error) {
 	cmd := self(programName, string(dir))
 	in, err := cmd.StdinPipe()
 	if err != nil {
