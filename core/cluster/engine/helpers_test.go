@@ -97,6 +97,11 @@ func (f fixture) depose(n *Node) {
 	f.check(err)
 }
 
+func (f fixture) awaitNextLeadership(n *Node, old *leadership) {
+	f.Helper()
+	f.eventually("there is another leadership", func() bool { return n.leadership.Load() != old && n.Leads() })
+}
+
 func (f fixture) execute(db *pg.Pool, statements string) {
 	f.Helper()
 	_, err := db.Exec(f.Context(), statements)

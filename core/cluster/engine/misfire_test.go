@@ -78,7 +78,7 @@ func missedInStandby(f fixture) {
 	old := n.leadership.Load()
 	c.days.Add(1)
 	f.depose(n)
-	f.eventually("there is another leadership", func() bool { return n.leadership.Load() != old && n.Leads() })
+	f.awaitNextLeadership(n, old)
 	f.check(n.Start(f.Context()))
 	f.expectMiss(n, "standby")
 }
@@ -138,7 +138,7 @@ func heldUpBetweenLeaders(f fixture) {
 	old.depose()
 	c.days.Add(1)
 	old.refreshing.Unlock()
-	f.eventually("there is another leadership", func() bool { return n.leadership.Load() != old && n.Leads() })
+	f.awaitNextLeadership(n, old)
 	f.execute(n.db, `UPDATE tasks SET sent = sent - interval '1 day'`)
 	f.expectMiss(n, "the cluster was changing its leader")
 }

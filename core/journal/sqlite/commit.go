@@ -20,7 +20,7 @@ const (
 )
 
 // largeCommit is the number of records, as of a large job file, after which the cache
-// is emptied. They are not read again, and 100,000 jobs would leave 50 MB in it.
+// is emptied. They are not read again, and 100,000 jobs would leave about 13 MB behind.
 const largeCommit = 10_000
 
 // statements are those of a commit, prepared once.
