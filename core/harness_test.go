@@ -69,7 +69,8 @@ func done() context.Context {
 }
 
 func work(ctx context.Context, x job.Execution) error {
-	if takes, err := time.ParseDuration(x.Data["takes"]); err == nil {
+	takes, _ := time.ParseDuration(x.Data["takes"])
+	if takes > 0 { // in a bubble, a timer that is due at once can crash the race detector
 		select {
 		case <-time.After(takes):
 		case <-ctx.Done():

@@ -25,13 +25,21 @@ func newAlarm(now func() time.Time, ring func()) alarm {
 // steps of the clock, and may ring up to a millisecond late.
 type timerAlarm struct {
 	now   func() time.Time
+	ring  func()
 	timer *time.Timer
 }
 
 func newTimerAlarm(now func() time.Time, ring func()) alarm {
-	return timerAlarm{now, time.AfterFunc(heartbeat, ring)}
+	return timerAlarm{now, ring, time.AfterFunc(heartbeat, ring)}
 }
 
-func (a timerAlarm) set(at series.Instant) { a.timer.Reset(min(at.Time().Sub(a.now()), heartbeat)) }
+func (a timerAlarm) set(at series.Instant) {
+	wait := at.Time().Sub(a.now())
+	if wait <= 0 {
+		a.ring() // under synctest, a timer that is due at once can crash the race detector
+		return
+	}
+	a.timer.Reset(min(wait, heartbeat))
+}
 
 func (a timerAlarm) close() { a.timer.Stop() }

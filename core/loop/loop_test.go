@@ -107,6 +107,19 @@ func TestTheWallAlarmRingsAndNotEarly(t *testing.T) {
 	}
 }
 
+func TestATimerAlarmForAPastTimeRingsBeforeSetReturns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		rings := 0
+		alarm := newAlarm(time.Now, func() { rings++ })
+		defer alarm.close()
+		alarm.set(series.InstantOf(time.Now()))
+		alarm.set(series.InstantOf(time.Now().Add(-time.Hour)))
+		if rings != 2 {
+			t.Errorf("it rang %d times, want 2", rings)
+		}
+	})
+}
+
 func TestHistogramQuantiles(t *testing.T) {
 	var h histogram
 	for i := range 1000 {

@@ -51,6 +51,9 @@ type slow struct {
 }
 
 func pause(ctx context.Context, d time.Duration) error {
+	if d == 0 { // in a bubble, a timer that is due at once can crash the race detector
+		return nil
+	}
 	select {
 	case <-time.After(d):
 		return nil
