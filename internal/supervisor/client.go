@@ -202,9 +202,8 @@ func (c *Client) listen(l *link) {
 		r, err := l.receive()
 		switch {
 		case err != nil:
-			c.lose(l, err)
 			l.hangUp()
-			l.reap()
+			c.lose(l, cmp.Or(l.reap(), err))
 			return
 		case r.Goodbye:
 			return

@@ -220,7 +220,7 @@ func TestARunIsSaidNeverToHaveStartedOnlyWithProof(t *testing.T) {
 		c.mu.Lock()
 		c.closed = true
 		c.mu.Unlock()
-		_ = own.process.Signal(syscall.SIGKILL)
+		_ = syscall.Kill(own.PID, syscall.SIGKILL)
 		<-own.over
 	}
 	for name, c := range map[string]struct {

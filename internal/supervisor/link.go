@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"time"
 
+	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/internal/socket"
 )
 
@@ -19,13 +20,20 @@ const helloWait = 10 * time.Second
 // spawnAttempts is how many supervisors in a row may die as they start before a run fails.
 const spawnAttempts = 3
 
+const (
+	// maxQuoted is how many bytes an error quotes of what a supervisor printed.
+	maxQuoted = 500
+	// printWait is how long that is awaited after its exit, if another process holds the pipe.
+	printWait = 100 * time.Millisecond
+)
+
 // A link is a scheduler's connection to one supervisor.
 type link struct {
 	*outbox[request]
 	hello
 	reports *json.Decoder
 	hangUp  func()
-	process *os.Process   // nil if it cannot be found
+	reap    func() error  // waits for the supervisor to exit, if it is our child, and says what went wrong
 	over    chan struct{} // closed once nothing more will be read
 }
 
@@ -51,7 +59,9 @@ func spawnOnce(dir folder, state string) (*link, error) {
 	if err != nil {
 		return nil, errors.Join(err, in.Close(), cmd.Stdin.(io.Closer).Close())
 	}
-	cmd.Stdout, cmd.Stderr = theirs, theirs // so that the last words of a crash are heard
+	printed := new(job.Output)
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = printed, printed, printWait
+	passReportPipe(cmd, theirs)
 	err = cmd.Start()
 	theirs.Close()
 	l := newLink(out, in, func() { in.Close(); out.Close() })
@@ -59,13 +69,21 @@ func spawnOnce(dir folder, state string) (*link, error) {
 		l.hangUp()
 		return nil, err
 	}
-	l.process = cmd.Process
+	l.reap = func() error { return withPrinted(cmd.Wait(), printed) }
 	l.send(request{Setup: &setup{State: state}})
 	if err := l.awaitHello(); err != nil {
 		l.hangUp()
-		return nil, errors.Join(err, cmd.Wait())
+		return nil, errors.Join(err, l.reap())
 	}
 	return l, nil
+}
+
+// withPrinted adds to the error of a process the start of what it printed, where a crash gives its cause.
+func withPrinted(err error, printed *job.Output) error {
+	if err == nil || printed.Total == 0 {
+		return err
+	}
+	return fmt.Errorf("%w; it printed %.*q", err, maxQuoted, printed.Head)
 }
 
 // dial connects to a supervisor that an earlier scheduler started.
@@ -82,7 +100,14 @@ func dial(path string) (*link, error) {
 		l.hangUp()
 		return nil, err
 	}
-	l.process, _ = os.FindProcess(l.PID) // it is our child if this program took the place of its scheduler
+	process, err := os.FindProcess(l.PID) // it is our child if this program took the place of its scheduler
+	l.reap = func() error {
+		if err == nil {
+			_, _ = process.Wait() // fails at once for another's child
+			_ = process.Release()
+		}
+		return nil
+	}
 	return l, nil
 }
 
@@ -104,17 +129,5 @@ func (l *link) awaitHello() error {
 
 func (l *link) receive() (r report, err error) {
 	err = l.reports.Decode(&r)
-	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
-		text, _ := io.ReadAll(io.LimitReader(l.reports.Buffered(), 500))
-		return r, fmt.Errorf("it said %q", text)
-	}
 	return r, err
-}
-
-// reap collects a supervisor that is exiting, if it is a child of this process.
-func (l *link) reap() {
-	if l.process != nil {
-		_, _ = l.process.Wait() // fails at once for another's child
-		_ = l.process.Release()
-	}
 }

@@ -31,7 +31,7 @@ func supervise(dir folder) (exitCode int) {
 	_ = os.WriteFile("/proc/self/comm", []byte(programName), 0) // or Linux shows "exe"
 	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), maxProcessors))
 	reserveThreads()
-	if err := serve(dir, pollable(os.Stdin), os.Stdout); err != nil {
+	if err := serve(dir, pollable(os.Stdin), reportPipe()); err != nil {
 		os.Stderr.WriteString(err.Error())
 		return 1
 	}

@@ -4,12 +4,24 @@ package supervisor
 
 import (
 	"os"
+	"os/exec"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
 var disregardedSignals = []os.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGPIPE}
+
+// passReportPipe gives a supervisor the pipe for its reports. That is not its standard
+// output, to which any package of the program may print.
+func passReportPipe(cmd *exec.Cmd, pipe *os.File) { cmd.ExtraFiles = []*os.File{pipe} }
+
+// reportPipe returns the pipe that was passed, and keeps it from commands.
+func reportPipe() *os.File {
+	const firstExtraFile = 3
+	syscall.CloseOnExec(firstExtraFile)
+	return os.NewFile(firstExtraFile, "reports")
+}
 
 // pollable returns a pipe that is read without a thread of its own.
 func pollable(pipe *os.File) *os.File {

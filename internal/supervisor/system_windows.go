@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -11,6 +12,11 @@ import (
 )
 
 var disregardedSignals = []os.Signal{os.Interrupt}
+
+// Package exec cannot pass another file here, so reports take the standard output.
+func passReportPipe(cmd *exec.Cmd, pipe *os.File) { cmd.Stdout = pipe }
+
+func reportPipe() *os.File { return os.Stdout }
 
 func pollable(pipe *os.File) *os.File { return pipe }
 
