@@ -62,7 +62,7 @@ func (r *Runner) Kill(run job.Run) {
 // survivor returns the session of a run's command, or nil if none is proven to be it.
 // The proof is the recorded process itself or, failing that, the mark in an environment.
 func (r *Runner) survivor(run *job.Run) *session {
-	candidate := func(processInfo) bool { return true } // a command can start and not be recorded
+	candidates := systemTable.all // a command can start and not be recorded
 	if id, ok := parseIdentity(run.Process); ok {
 		if id.boot != BootID() {
 			return nil
@@ -73,24 +73,24 @@ func (r *Runner) survivor(run *job.Run) *session {
 			}
 			return &session{id: id.pid}
 		}
-		candidate = func(p processInfo) bool { return p.session == id.pid }
+		candidates = (&session{id: id.pid}).members
 	}
 	mark := markVariable + "=" + r.mark(run.ID, run.Scheduled)
-	s := markedSession(mark, candidate)
+	s := markedSession(mark, candidates())
 	if s != nil {
 		return s
 	}
 	time.Sleep(searchRetryDelay)
-	return markedSession(mark, candidate)
+	return markedSession(mark, candidates())
 }
 
 // markedSession returns the session of the oldest candidate with the mark in its
 // environment. Younger ones in other sessions are daemons that the command started.
-func markedSession(mark string, candidate func(processInfo) bool) *session {
+func markedSession(mark string, candidates []processInfo) *session {
 	var oldest processInfo
-	for p := range processes {
+	for _, p := range candidates {
 		older := oldest.pid == 0 || p.started < oldest.started || p.started == oldest.started && p.pid < oldest.pid
-		if older && p.session > 1 && candidate(p) && slices.Contains(environOf(p.pid), mark) {
+		if older && p.session > 1 && slices.Contains(environOf(p.pid), mark) {
 			oldest = p
 		}
 	}

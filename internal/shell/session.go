@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"time"
 )
@@ -13,13 +14,6 @@ const (
 	slowestPoll = 100 * time.Millisecond
 )
 
-// A processInfo is a row of the system's process table.
-type processInfo struct {
-	pid, group, session int
-	started             int64 // in the system's own unit; with pid, unique in this boot
-	dead                bool  // a zombie
-}
-
 // A session is a command and what it started. That is wider than its process
 // group, which programs such as timeout(1) leave. The system does not reuse
 // a process ID while a session has it, so id is safe to signal for as long as
@@ -29,30 +23,18 @@ type session struct {
 	lastSeen int // the member last seen alive; checking it first saves a search of the table
 }
 
-func (s *session) has(p processInfo) bool { return p.session == s.id && !p.dead }
-
-func (s *session) members() []processInfo {
-	var members []processInfo
-	for p := range processes {
-		if s.has(p) {
-			members = append(members, p)
-		}
-	}
-	return members
-}
+func (s *session) members() []processInfo { return systemTable.bySession()[s.id] }
 
 func (s *session) alive() bool {
-	p, ok := findProcess(s.lastSeen)
-	if ok && s.has(p) {
+	p, ok := findProcess(cmp.Or(s.lastSeen, s.id))
+	if ok && p.session == s.id && !p.dead {
 		return true
 	}
 	// Reading the table is not atomic: one pass misses a member that forks and exits meanwhile.
 	for range 2 {
-		for p := range processes {
-			if s.has(p) {
-				s.lastSeen = p.pid
-				return true
-			}
+		if members := s.members(); len(members) > 0 {
+			s.lastSeen = members[0].pid
+			return true
 		}
 	}
 	return false
