@@ -3,6 +3,8 @@ package e2e
 import (
 	"bytes"
 	"os"
+	"regexp"
+	"strconv"
 	"testing"
 )
 
@@ -18,5 +20,26 @@ func TestBinaryExecutesNoTemplate(t *testing.T) {
 		if linked := bytes.Contains(binary, []byte(function)); linked != want {
 			t.Errorf("%s is linked: %t", function, linked)
 		}
+	}
+}
+
+// Every command and every supervisor pays for what packages set up before main.
+func TestOurPackagesAllocateLittleBeforeMain(t *testing.T) {
+	t.Parallel()
+	const most = 200 << 10
+	s := newSandbox(t)
+	s.env = []string{"GODEBUG=inittrace=1"}
+	trace := s.try("--version").stderr
+	ourLine := regexp.MustCompile(`init github.com/belfry-scheduler/.* (\d+) bytes`)
+	total := 0
+	for _, match := range ourLine.FindAllStringSubmatch(trace, -1) {
+		size, err := strconv.Atoi(match[1])
+		if err != nil {
+			t.Fatal(err)
+		}
+		total += size
+	}
+	if total == 0 || total > most {
+		t.Errorf("they allocate %d bytes, want 1 to %d:\n%s", total, most, trace)
 	}
 }

@@ -2,10 +2,11 @@ package cron
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 )
 
 // readSpring counts a step over all weekdays from Monday.
@@ -44,11 +45,11 @@ func hasEventBridgeMark(words []string) bool {
 	return len(words) == 6 && (words[2] == "?") != (words[4] == "?")
 }
 
-var eventBridgeRate = regexp.MustCompile(`(?i)^rate ?\( ?([1-9]\d{0,5}) (minute|hour|day)s? ?\)$`)
+var eventBridgeRate = lazy.Regexp(`(?i)^rate ?\( ?([1-9]\d{0,5}) (minute|hour|day)s? ?\)$`)
 
 func readEventBridge(words []string) (Reading, bool) {
 	text := strings.Join(words, " ")
-	rate := eventBridgeRate.FindStringSubmatch(text)
+	rate := eventBridgeRate().FindStringSubmatch(text)
 	if rate != nil {
 		every := "@every " + rate[1] + strings.ToLower(rate[2][:1])
 		return Reading{Spelling: every, Crontab: every}, true
@@ -65,7 +66,7 @@ func readEventBridge(words []string) (Reading, bool) {
 	return r, ok
 }
 
-var jenkinsHash = regexp.MustCompile(`^H(?:\((\d+)-(\d+)\))?(/\d+)?$`)
+var jenkinsHash = lazy.Regexp(`^H(?:\((\d+)-(\d+)\))?(/\d+)?$`)
 
 // readJenkins gives each H the lowest value that it can have.
 func readJenkins(words []string) (Reading, bool) {
@@ -77,7 +78,7 @@ func readJenkins(words []string) (Reading, bool) {
 	for i, word := range words {
 		terms := strings.Split(word, ",")
 		for k, term := range terms {
-			match := jenkinsHash.FindStringSubmatch(term)
+			match := jenkinsHash().FindStringSubmatch(term)
 			if match == nil {
 				continue
 			}
@@ -113,21 +114,21 @@ var systemdWords = map[string]string{
 
 // systemdEvent matches a calendar event: weekdays, a date, a time and a zone, each
 // optional and followed by a space. # stands for a list of numbers.
-var systemdEvent = regexp.MustCompile(strings.ReplaceAll(`^(?:([A-Za-z][A-Za-z.,-]+?),? )?`+
+var systemdEvent = lazy.Regexp(strings.ReplaceAll(`^(?:([A-Za-z][A-Za-z.,-]+?),? )?`+
 	`(?:(?:(#)-)?(#)([-~])(#) )?(?:(#):(#)(?::(#))? )?(?:(UTC|[A-Z]\w+/[\w/+-]+) )?$`, "#", `[\d*][\d.,/]*`))
 
 // leadingZero matches the zero that pads a number.
-var leadingZero = regexp.MustCompile(`\b0(\d)`)
+var leadingZero = lazy.Regexp(`\b0(\d)`)
 
 func readSystemd(words []string) (Reading, bool) {
 	words[0] = strings.TrimPrefix(words[0], "OnCalendar=")
 	words[0] = cmp.Or(systemdWords[strings.ToLower(words[0])], words[0])
-	parts := systemdEvent.FindStringSubmatch(strings.Join(words, " ") + " ")
+	parts := systemdEvent().FindStringSubmatch(strings.Join(words, " ") + " ")
 	if parts == nil {
 		return Reading{}, false
 	}
 	part := func(i int, absent string) string {
-		return cmp.Or(leadingZero.ReplaceAllString(strings.ReplaceAll(parts[i], "..", "-"), "$1"), absent)
+		return cmp.Or(leadingZero().ReplaceAllString(strings.ReplaceAll(parts[i], "..", "-"), "$1"), absent)
 	}
 	weekday, day := part(1, "*"), part(5, "*")
 	if parts[4] == "~" { // it counts from the end of the month

@@ -2,18 +2,18 @@ package trigger
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core/cron"
 	"github.com/belfry-scheduler/belfry/core/internal/series"
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 	"github.com/belfry-scheduler/belfry/internal/wall"
 )
 
 const rebootWord = "@reboot"
 
-var everyWord = regexp.MustCompile(`^@(?i:every)\s+(.+)$`)
+var everyWord = lazy.Regexp(`^@(?i:every)\s+(.+)$`)
 
 // Cron returns the schedule of a cron or Quartz expression, as package cron reads
 // it, in a zone; nil is the local one. "@reboot" gives [AtBoot], and "@every 1h30m"
@@ -28,7 +28,7 @@ func Cron(expr string, zone *time.Location) (Schedule, error) {
 		if strings.EqualFold(word, rebootWord) {
 			return AtBoot(), nil
 		}
-		if match := everyWord.FindStringSubmatch(word); match != nil {
+		if match := everyWord().FindStringSubmatch(word); match != nil {
 			return parseAtEvery(match[1], zone)
 		}
 	}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"time"
 
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 	"github.com/belfry-scheduler/belfry/internal/timetext"
 )
 
@@ -32,10 +32,10 @@ func (h Hours) validate() error {
 }
 
 // rangeMark is what people put between the ends of a range.
-var rangeMark = regexp.MustCompile(`(?i)\s*(?:-|–|—|\.\.|\bto\b)\s*`)
+var rangeMark = lazy.Regexp(`(?i)\s*(?:-|–|—|\.\.|\bto\b)\s*`)
 
 func parseHours(text string) (Hours, error) {
-	ends := rangeMark.Split(text, 3)
+	ends := rangeMark().Split(text, 3)
 	if len(ends) != 2 {
 		return Hours{}, fmt.Errorf("%.40q is not a range of times such as 09:00-17:00", text)
 	}

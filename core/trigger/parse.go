@@ -2,21 +2,21 @@ package trigger
 
 import (
 	"errors"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/belfry-scheduler/belfry/core/cron"
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 	"github.com/belfry-scheduler/belfry/internal/wall"
 )
 
 // everyLine splits "15m between 09:00-17:00 on mon-fri" into its three parts.
-var everyLine = regexp.MustCompile(`(?i)^(.+?)` +
+var everyLine = lazy.Regexp(`(?i)^(.+?)` +
 	`(?:,? (?:between |from )?(\d\d?(?::\d\d|\s?[ap]m\b).*?))?` +
 	`(?:,? (?:on )?((?:mon(?:days?)?\b|tue|wed|thu|fri|sat|sun|weekday|weekend).*))?$`)
 
-var datePrefix = regexp.MustCompile(`^\d{4}-\d`)
+var datePrefix = lazy.Regexp(`^\d{4}-\d`)
 
 // ParseSchedule reads a schedule from one line: a cron expression, "@daily",
 // "every 5m" or just "5m", "every 15m 09:00-17:00 mon-fri", or "at 2027-03-01
@@ -33,7 +33,7 @@ func ParseSchedule(text string, zone *time.Location) (Schedule, error) {
 		spec.At = rest
 	case (keyword == "every" || keyword == "@every") && rest != "":
 		spec = everySpec(rest)
-	case datePrefix.MatchString(keyword):
+	case datePrefix().MatchString(keyword):
 		spec.At = text
 	case looksLikeCron(words) || cron.Readings(text) != nil:
 		spec.Cron = strings.TrimSpace(text)
@@ -65,7 +65,7 @@ func looksLikeCron(words []string) bool {
 }
 
 func everySpec(line string) Spec {
-	parts := everyLine.FindStringSubmatch(line)
+	parts := everyLine().FindStringSubmatch(line)
 	spec := Spec{Every: parts[1], Between: parts[2]}
 	if parts[3] != "" {
 		spec.Days = parts[3:]

@@ -56,7 +56,7 @@ func weekdayNames(w series.Weekdays) (names []string) {
 
 // parseWeekdays reads names, ranges such as mon-fri, and lists of both.
 func parseWeekdays(items []string) (set series.Weekdays, err error) {
-	text := strings.ToLower(rangeMark.ReplaceAllString(strings.Join(items, ","), "-"))
+	text := strings.ToLower(rangeMark().ReplaceAllString(strings.Join(items, ","), "-"))
 	for item := range strings.FieldsSeq(strings.ReplaceAll(text, ",", " ")) {
 		switch strings.TrimSuffix(item, "s") {
 		case "weekday":

@@ -2,12 +2,12 @@ package alert
 
 import (
 	"mime"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 
 	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 )
 
 // What each service takes in one message.
@@ -28,10 +28,10 @@ func inChars(text string) int { return len(utf16.Encode([]rune(text))) }
 // zeroWidth, which cannot be seen, breaks a sequence that a service would act on and has no escape for.
 const zeroWidth = "\u200b"
 
-var mention = regexp.MustCompile(`\B@\b`)
+var mention = lazy.Regexp(`\B@\b`)
 
 // withoutMentions breaks "@here" and "@name", and leaves a mail address as it is.
-func withoutMentions(text string) string { return mention.ReplaceAllString(text, "@"+zeroWidth) }
+func withoutMentions(text string) string { return mention().ReplaceAllString(text, "@"+zeroWidth) }
 
 // codeBlock returns text in a block that nothing in it can end.
 func codeBlock(text string) string {
@@ -51,12 +51,12 @@ func writeSlack(p *payload, r *report) error {
 	return nil
 }
 
-var discordMarkup = regexp.MustCompile("[\\\\*_~`<\\[\\]|]")
+var discordMarkup = lazy.Regexp("[\\\\*_~`<\\[\\]|]")
 
 func writeDiscord(p *payload, r *report) error {
 	const suppressEmbeds = 1 << 2
 	content := fit(r, discordChars, inChars, func(m message) string {
-		text := discordMarkup.ReplaceAllString(strings.Join(m.lines, "\n"), `\$0`)
+		text := discordMarkup().ReplaceAllString(strings.Join(m.lines, "\n"), `\$0`)
 		if m.output != "" {
 			text += "\n" + codeBlock(m.output)
 		}
@@ -89,11 +89,11 @@ func writeTeams(p *payload, r *report) error {
 	return nil
 }
 
-var teamsError = regexp.MustCompile(`Microsoft Teams endpoint returned HTTP error (\d{3})`)
+var teamsError = lazy.Regexp(`Microsoft Teams endpoint returned HTTP error (\d{3})`)
 
 // teamsStatus reads a connector's answer, which is 200 whatever Teams made of the message.
 func teamsStatus(body string) (code int) {
-	match := teamsError.FindStringSubmatch(body)
+	match := teamsError().FindStringSubmatch(body)
 	if match != nil {
 		code, _ = strconv.Atoi(match[1]) // it is three digits
 	}

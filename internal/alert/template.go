@@ -9,10 +9,10 @@ import (
 	"net/http"
 	"net/url"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 	"github.com/belfry-scheduler/belfry/internal/suggest"
 )
 
@@ -20,7 +20,7 @@ import (
 type template string
 
 // placeholder also takes the spelling of Go's templates, {{.Name}}.
-var placeholder = regexp.MustCompile(`\{\{\s*\.?([^{}]*?)\s*\}\}`)
+var placeholder = lazy.Regexp(`\{\{\s*\.?([^{}]*?)\s*\}\}`)
 
 // fieldNames has the JSON name of each of a report's fields, by [looseName].
 var fieldNames = func() map[string]string {
@@ -52,7 +52,7 @@ func canonical(headers map[string]string) map[string]string {
 
 // defaultType is JSON for an object or an array, and otherwise plain text.
 func (t template) defaultType() string {
-	bare := strings.TrimSpace(placeholder.ReplaceAllString(string(t), "0"))
+	bare := strings.TrimSpace(placeholder().ReplaceAllString(string(t), "0"))
 	if strings.HasPrefix(bare, "{") || strings.HasPrefix(bare, "[") && strings.HasSuffix(bare, "]") {
 		return "application/json"
 	}
@@ -68,7 +68,7 @@ func (t template) write(p *payload, r *report) error {
 
 	var body strings.Builder
 	copied, inString := 0, false
-	for _, at := range placeholder.FindAllStringSubmatchIndex(string(t), -1) {
+	for _, at := range placeholder().FindAllStringSubmatchIndex(string(t), -1) {
 		before, typed := string(t[copied:at[0]]), string(t[at[2]:at[3]])
 		name := fieldNames[looseName(typed)]
 		if name == "" {

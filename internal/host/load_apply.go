@@ -3,13 +3,13 @@ package host
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/belfry-scheduler/belfry/core"
 	"github.com/belfry-scheduler/belfry/core/job"
 	"github.com/belfry-scheduler/belfry/internal/jobfile"
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 )
 
 // applyMost applies what is required, with as many of the optional updates as will
@@ -99,14 +99,14 @@ func isRefusal(err error) bool {
 	return isInFiles || slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
 }
 
-var placeInFile = regexp.MustCompile(`^(.+?):\d+: `)
+var placeInFile = lazy.Regexp(`^(.+?):\d+: `)
 
 // linesByFile sorts an error's lines by the file that each starts with. It goes by
 // the text, since that is all that comes back from a cluster's leader.
 func linesByFile(err error) map[string][]string {
 	lines := map[string][]string{}
 	for line := range strings.SplitSeq(err.Error(), "\n") {
-		if match := placeInFile.FindStringSubmatch(line); match != nil {
+		if match := placeInFile().FindStringSubmatch(line); match != nil {
 			lines[match[1]] = append(lines[match[1]], line)
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"regexp"
 	"slices"
 
 	"github.com/belfry-scheduler/belfry/core"
@@ -20,6 +19,7 @@ import (
 	"github.com/belfry-scheduler/belfry/internal/jobfile/model"
 	"github.com/belfry-scheduler/belfry/internal/jobfile/quartzxml"
 	"github.com/belfry-scheduler/belfry/internal/jobfile/tomlfile"
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 )
 
 type (
@@ -102,7 +102,7 @@ func Parse(path string, data []byte, opts Options) (*File, error) {
 	return new(d.File), nil
 }
 
-var jobHeader = regexp.MustCompile(`(?m)^[ \t]*\[\[job\]\]`)
+var jobHeader = lazy.Regexp(`(?m)^[ \t]*\[\[job\]\]`)
 
 // detectFormat tells the format of a file that has no name.
 func detectFormat(data []byte) Format {
@@ -110,7 +110,7 @@ func detectFormat(data []byte) Format {
 	switch {
 	case bytes.HasPrefix(text, []byte("<")):
 		return QuartzXML
-	case jobHeader.Match(text):
+	case jobHeader().Match(text):
 		return TOML
 	}
 	return Crontab

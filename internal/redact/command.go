@@ -1,8 +1,9 @@
 package redact
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 )
 
 // inCommand finds the secrets among the words of one command. A program may be
@@ -65,7 +66,7 @@ func (f *finder) inArgument(c *call, argument, next piece) {
 }
 
 // furtherPair matches the start of another NAME=VALUE in a form or a connection string.
-var furtherPair = regexp.MustCompile(`[&; ][\w. -]+=`)
+var furtherPair = lazy.Regexp(`[&; ][\w. -]+=`)
 
 // inNamedWord finds a secret that any program is given by name. Only here is it
 // known where the word ends, so a value with spaces or quotes is hidden whole.
@@ -87,7 +88,7 @@ func (f *finder) inNamedWord(previous string, word, next piece) {
 	default:
 		value := rest.from(1)
 		isScript := strings.HasPrefix(previous, "-") && strings.HasSuffix(previous, "c") // sh -c 'TOKEN=… backup'
-		isSingle := strings.HasPrefix(name.text, "-") || name.text == strings.ToUpper(name.text) || !furtherPair.MatchString(value.text)
+		isSingle := strings.HasPrefix(name.text, "-") || name.text == strings.ToUpper(name.text) || !furtherPair().MatchString(value.text)
 		if isSingle && !isScript && isSecretAssignment(name.text, value.text) {
 			f.hide(value)
 		}

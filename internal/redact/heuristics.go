@@ -1,9 +1,10 @@
 package redact
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 )
 
 var (
@@ -16,7 +17,7 @@ var (
 
 	switchValues = []string{"yes", "no", "true", "false", "on", "off", "none", "null"}
 
-	uuid = regexp.MustCompile(`[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
+	uuid = lazy.Regexp(`[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
 )
 
 // isSecretName reports whether a variable, option, header or field with this
@@ -56,7 +57,7 @@ func looksRandom(text string) bool {
 	}
 	m := mixOf(text)
 	evenCase := m.upper+m.lower >= shortest-2 && 3*m.upper >= m.lower && 3*m.lower >= m.upper
-	return evenCase || uuid.MatchString(text)
+	return evenCase || uuid().MatchString(text)
 }
 
 // mayBeRandom is the lower bar for text whose place already suggests a secret.

@@ -1,8 +1,9 @@
 package redact
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 )
 
 // inPairs finds the values that are given a secret's name, with = or with a colon.
@@ -28,11 +29,11 @@ func (f *finder) inPairs(p piece) {
 }
 
 // sortField matches the value of "sort --key".
-var sortField = regexp.MustCompile(`^\d\d?[a-z]*([.,]\d\d?[a-z]*)*$`)
+var sortField = lazy.Regexp(`^\d\d?[a-z]*([.,]\d\d?[a-z]*)*$`)
 
 // isSecretAssignment reports whether NAME=VALUE sets a secret.
 func isSecretAssignment(name, value string) bool {
-	if name == "--key" && sortField.MatchString(value) {
+	if name == "--key" && sortField().MatchString(value) {
 		return false
 	}
 	return isSecretName(name) && !isSwitch(value)

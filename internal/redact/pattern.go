@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 )
 
 // A pattern matches a secret as its only group.
@@ -11,11 +13,11 @@ type pattern struct {
 	// hints are in lower case, and every match holds one. Most text holds none,
 	// and a search for them costs far less than the expression.
 	hints []string
-	match *regexp.Regexp
+	match func() *regexp.Regexp
 }
 
 func newPattern(hints, expression string) pattern {
-	return pattern{strings.Fields(hints), regexp.MustCompile(expression)}
+	return pattern{strings.Fields(hints), lazy.Regexp(expression)}
 }
 
 const (
@@ -60,7 +62,7 @@ func (f *finder) inPatterns(p piece) {
 		if !slices.ContainsFunc(pattern.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
 			continue
 		}
-		for _, at := range pattern.match.FindAllStringSubmatchIndex(p.text, -1) {
+		for _, at := range pattern.match().FindAllStringSubmatchIndex(p.text, -1) {
 			f.hide(p.to(at[3]).from(at[2]))
 		}
 	}

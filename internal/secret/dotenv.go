@@ -2,11 +2,11 @@ package secret
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/joho/godotenv"
 
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 	"github.com/belfry-scheduler/belfry/internal/redact"
 )
 
@@ -39,11 +39,11 @@ var keepApart = strings.NewReplacer("$", "$\x00", `\\`, "\\\\\x00", `\"`, "\\\"\
 
 // It would also take a comment for part of an unquoted value, if that is empty or
 // the comment holds another #.
-var unquotedAndComment = regexp.MustCompile(`(?m)^([\w. \t]+=(?:[ \t]*[^\s'"].*?)??)[ \t]+#.*`)
+var unquotedAndComment = lazy.Regexp(`(?m)^([\w. \t]+=(?:[ \t]*[^\s'"].*?)??)[ \t]+#.*`)
 
 // parseDotenv gives no cause, since godotenv's errors quote the rest of the file.
 func parseDotenv(text string) (_ map[string]string, ok bool) {
-	text = unquotedAndComment.ReplaceAllString(text, "$1")
+	text = unquotedAndComment().ReplaceAllString(text, "$1")
 	vars, err := godotenv.Unmarshal(keepApart.Replace(text) + "\n")
 	if err != nil {
 		return nil, false

@@ -13,13 +13,13 @@ import (
 	"maps"
 	"net/url"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 	"github.com/belfry-scheduler/belfry/internal/redact"
 )
 
@@ -114,12 +114,12 @@ func (r *reader) secret(ref job.Secret) (string, error) {
 	return value, checkText(value)
 }
 
-var outerBlankLines = regexp.MustCompile(`^([ \t]*\n)+|(\n[ \t]*)+$`)
+var outerBlankLines = lazy.Regexp(`^([ \t]*\n)+|(\n[ \t]*)+$`)
 
 func (r *reader) lookUp(ref job.Secret) (string, error) {
 	if ref.File != "" {
 		text, err := r.text(ref.File)
-		return outerBlankLines.ReplaceAllString(text, ""), err
+		return outerBlankLines().ReplaceAllString(text, ""), err
 	}
 	value, isSet := os.LookupEnv(ref.Env)
 	if !isSet {

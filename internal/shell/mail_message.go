@@ -6,13 +6,13 @@ import (
 	"mime"
 	"mime/quotedprintable"
 	"os"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 	"github.com/belfry-scheduler/belfry/internal/printable"
 	"github.com/belfry-scheduler/belfry/internal/redact"
 )
@@ -27,14 +27,14 @@ type mailMessage struct {
 }
 
 // senderAddress finds the address in "a@b" or "Name <a@b>". It cannot start as an option does.
-var senderAddress = regexp.MustCompile(`^(?:[^<>]*<)?([\pL\pN_][^\s\pC<>]*)>?$`)
+var senderAddress = lazy.Regexp(`^(?:[^<>]*<)?([\pL\pN_][^\s\pC<>]*)>?$`)
 
 // composeMail writes the mail for a run, as the variables that cronie knows direct.
 func composeMail(x *job.Execution, output *job.Output, failure error) (message mailMessage) {
 	command := x.Job.Command
 	owner := cmp.Or(command.User, ownAccount().name)
 	from := expandAddress(command.Env["MAILFROM"], command.Env, owner)
-	if match := senderAddress.FindStringSubmatch(from); match != nil {
+	if match := senderAddress().FindStringSubmatch(from); match != nil {
 		message.sender = match[1]
 	} else {
 		from = owner
@@ -97,10 +97,10 @@ func mailBody(output *job.Output) string {
 }
 
 // mayEncode matches the encodings that leave text as it is.
-var mayEncode = regexp.MustCompile(`(?i)^\s*(?:7bit|8bit|binary)\s*$`)
+var mayEncode = lazy.Regexp(`(?i)^\s*(?:7bit|8bit|binary)\s*$`)
 
 // composite matches the types that MIME forbids to encode.
-var composite = regexp.MustCompile(`(?i)^\s*(?:multipart|message)/`)
+var composite = lazy.Regexp(`(?i)^\s*(?:multipart|message)/`)
 
 // encodeBody returns a body that mail can carry, and its encoding. One with a NUL or
 // too long a line becomes quoted-printable if it may; otherwise its lines are broken.
@@ -113,7 +113,7 @@ func encodeBody(body, contentType, encoding string) (encoded, as string) {
 		}
 		broken.WriteString(line)
 	}
-	if broken.String() == body || !mayEncode.MatchString(encoding) || composite.MatchString(contentType) {
+	if broken.String() == body || !mayEncode().MatchString(encoding) || composite().MatchString(contentType) {
 		return broken.String(), encoding
 	}
 	var quoted strings.Builder

@@ -6,17 +6,17 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 	"github.com/belfry-scheduler/belfry/internal/wall"
 )
 
 var (
 	// clockSuffix matches the time of day after a date, and its offset from UTC.
-	clockSuffix = regexp.MustCompile(`(?:T|,? (?:AT )?)(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?|\d\d? ?[AP]M) ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?$`)
-	ordinal     = regexp.MustCompile(`(\d)(?:ST|ND|RD|TH)\b`)
+	clockSuffix = lazy.Regexp(`(?:T|,? (?:AT )?)(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?|\d\d? ?[AP]M) ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?$`)
+	ordinal     = lazy.Regexp(`(\d)(?:ST|ND|RD|TH)\b`)
 	separators  = strings.NewReplacer("-", " ", "/", " ", ".", " ", ",", " ")
 
 	dateLayouts = []string{
@@ -57,7 +57,7 @@ func parseTime(text string, zone *time.Location) (time.Time, error) {
 		return time.Time{}, errors.New("it has no date; write it like 2027-03-01 09:00")
 	}
 	clock, offset := "0:00", ""
-	m := clockSuffix.FindStringSubmatch(text)
+	m := clockSuffix().FindStringSubmatch(text)
 	if m != nil {
 		text, clock, offset = strings.TrimSuffix(text, m[0]), m[1], m[2]
 	}
@@ -96,7 +96,7 @@ func parseDate(text string) (time.Time, error) {
 	if date, err := time.Parse(time.DateOnly, text); err == nil {
 		return date, nil
 	}
-	text = ordinal.ReplaceAllString(text, "$1")
+	text = ordinal().ReplaceAllString(text, "$1")
 	text = singleSpaced(separators.Replace(text))
 	var found []time.Time
 	for _, layout := range dateLayouts {

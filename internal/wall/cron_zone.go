@@ -11,8 +11,8 @@ import (
 // and POSIX takes for west.
 func LoadCronZone(name string) (*time.Location, error) {
 	name = strings.TrimSpace(name)
-	offset := offsetName.FindStringSubmatch(name)
-	if offset == nil && posixRule.MatchString(name) && !strings.Contains(name, ",") {
+	offset := offsetName().FindStringSubmatch(name)
+	if offset == nil && posixRule().MatchString(name) && !strings.Contains(name, ",") {
 		if zone, err := loadPOSIX(name); err == nil {
 			return zone, nil
 		}

@@ -51,9 +51,9 @@ func parseTZ(value string) (*time.Location, error) {
 	switch {
 	case filepath.IsAbs(value):
 		return nil, errors.New("no time zone file can be read at that path")
-	case posixRule.MatchString(value):
+	case posixRule().MatchString(value):
 		return loadPOSIX(value)
-	case offsetName.MatchString(value):
+	case offsetName().MatchString(value):
 		return nil, errors.New("programs differ on whether that is east or west of Greenwich; use a name such as Asia/Kolkata")
 	}
 	return loadShared(value)

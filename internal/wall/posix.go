@@ -4,10 +4,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 )
 
 const (
@@ -18,13 +19,13 @@ const (
 // posixRule matches a zone as POSIX writes it: JST-9, or CET-1CEST,M3.5.0,M10.5.0/3.
 // Its groups are the name of daylight saving time, and the dates on which that
 // starts and ends. Its offsets count west of Greenwich.
-var posixRule = regexp.MustCompile(`^` + posixAbbreviation + posixOffset +
+var posixRule = lazy.Regexp(`^` + posixAbbreviation + posixOffset +
 	`(?:(` + posixAbbreviation + `)(?:` + posixOffset + `)?(,[JM\d.:/+-]+,[JM\d.:/+-]+)?)?$`)
 
 // loadPOSIX returns the zone of a rule that matches posixRule, under a name that
 // [LoadZone] finds again: the rule itself if it has daylight saving, or else its offset.
 func loadPOSIX(rule string) (*time.Location, error) {
-	parts := posixRule.FindStringSubmatch(rule)
+	parts := posixRule().FindStringSubmatch(rule)
 	hasSummer, hasDates := parts[1] != "", parts[2] != ""
 	if hasSummer && !hasDates {
 		return nil, errors.New("it does not say when daylight saving starts and ends; use a name such as Europe/Berlin")
@@ -67,5 +68,5 @@ func ruleInFile(path string) string {
 // isRuleWithDates picks the POSIX rules that can be a zone's name. The others
 // cannot, as people who write GMT+8 mean east of Greenwich.
 func isRuleWithDates(name string) bool {
-	return strings.Contains(name, ",") && posixRule.MatchString(name)
+	return strings.Contains(name, ",") && posixRule().MatchString(name)
 }

@@ -2,12 +2,13 @@ package wall
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 	_ "time/tzdata" // zones must work in an empty container too
+
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 )
 
 // zones holds every zone loaded so far, under its own name and in lower case.
@@ -55,13 +56,13 @@ func loadShared(name string) (*time.Location, error) {
 }
 
 var (
-	offsetName = regexp.MustCompile(`^(?i:UTC|GMT)?([+-])(0?\d|1[0-8])(?::?([0-5]\d))?$`)
+	offsetName = lazy.Regexp(`^(?i:UTC|GMT)?([+-])(0?\d|1[0-8])(?::?([0-5]\d))?$`)
 	// The capitals of most IANA names: an abbreviation, or the start of a word.
-	capitals = regexp.MustCompile(`^us/[a-z]|/(?:utc|gmt)|(?:^|[/_-])[a-z]`)
+	capitals = lazy.Regexp(`^us/[a-z]|/(?:utc|gmt)|(?:^|[/_-])[a-z]`)
 )
 
 func findZone(name string) *time.Location {
-	if m := offsetName.FindStringSubmatch(name); m != nil {
+	if m := offsetName().FindStringSubmatch(name); m != nil {
 		hours, _ := strconv.Atoi(m[1] + m[2])
 		minutes, _ := strconv.Atoi(m[1] + "0" + m[3])
 		offset := hours*3600 + minutes*60
@@ -71,7 +72,7 @@ func findZone(name string) *time.Location {
 		zone, _ := loadPOSIX(name) // nil if its dates are not valid
 		return zone
 	}
-	titled := capitals.ReplaceAllStringFunc(strings.ToLower(name), strings.ToUpper)
+	titled := capitals().ReplaceAllStringFunc(strings.ToLower(name), strings.ToUpper)
 	for _, spelling := range []string{name, strings.ToUpper(name), titled} {
 		if zone, err := time.LoadLocation(spelling); err == nil {
 			return zone

@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 )
 
 // defaultSchema holds the tables, unless the address has a search_path.
@@ -19,11 +20,11 @@ const placedAsAsked = "address"
 
 var (
 	// schemaName leaves room for what River appends to name a notification channel.
-	schemaName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,39}$`)
+	schemaName = lazy.Regexp(`^[a-z_][a-z0-9_]{0,39}$`)
 	// optionWord matches an argument in libpq's options, where a backslash escapes a space.
-	optionWord = regexp.MustCompile(`(?s)(?:\\.|\S)+`)
+	optionWord = lazy.Regexp(`(?s)(?:\\.|\S)+`)
 	// searchPathOption matches each spelling of the argument, once a lone -c is joined to it.
-	searchPathOption = regexp.MustCompile(`(?is)^(?:-c ?|--)search[_-]path=(.*)`)
+	searchPathOption = lazy.Regexp(`(?is)^(?:-c ?|--)search[_-]path=(.*)`)
 )
 
 // A schemaChoice is the schema that an address asks for, and how it does so.
@@ -53,7 +54,7 @@ func takeSchema(params parameters) (schemaChoice, error) {
 	if strings.HasPrefix(first, `"`) {
 		choice.name = strings.Trim(first, `"`)
 	}
-	if !schemaName.MatchString(choice.name) {
+	if !schemaName().MatchString(choice.name) {
 		return choice, errors.New("search_path must start with a schema's name, in at most 40 lower-case letters, digits and underscores")
 	}
 	return choice, nil
@@ -62,14 +63,14 @@ func takeSchema(params parameters) (schemaChoice, error) {
 // cutSearchPath returns the last search_path in libpq's options, and the other options.
 func cutSearchPath(options string) (path, others string) {
 	var kept []string
-	words := optionWord.FindAllString(options, -1)
+	words := optionWord().FindAllString(options, -1)
 	for i := 0; i < len(words); i++ {
 		option := words[i]
 		if option == "-c" && i+1 < len(words) {
 			i++
 			option += " " + words[i]
 		}
-		match := searchPathOption.FindStringSubmatch(option)
+		match := searchPathOption().FindStringSubmatch(option)
 		if match != nil {
 			path = strings.ReplaceAll(match[1], `\`, "")
 		} else {

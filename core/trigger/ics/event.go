@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	ical "github.com/arran4/golang-ical"
 
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 	"github.com/belfry-scheduler/belfry/internal/wall"
 )
 
@@ -55,7 +55,7 @@ func (e event) isCancelled() bool { return e.value("STATUS") == "CANCELLED" }
 func (e event) isAllDay() bool {
 	start, end := e.value("DTSTART"), e.value("DTEND")
 	return !strings.Contains(start, "T") || e.value("X-MICROSOFT-CDO-ALLDAYEVENT") == "TRUE" ||
-		isMidnight(start) && (end != "" && end != start && isMidnight(end) || wholeDays.MatchString(e.value("DURATION")))
+		isMidnight(start) && (end != "" && end != start && isMidnight(end) || wholeDays().MatchString(e.value("DURATION")))
 }
 
 func isMidnight(value string) bool {
@@ -63,7 +63,7 @@ func isMidnight(value string) bool {
 	return strings.Trim(clock, "0:Z") == ""
 }
 
-var wholeDays = regexp.MustCompile(`^\+?P(\d{1,6})([DW])(?:T(?:0+[HMS])+)?$`)
+var wholeDays = lazy.Regexp(`^\+?P(\d{1,6})([DW])(?:T(?:0+[HMS])+)?$`)
 
 // extent returns the first day of an event that takes a day or more, and the number of its days.
 func (e event) extent() (start, length day, err error) {
@@ -82,7 +82,7 @@ func (e event) extent() (start, length day, err error) {
 	if err != nil {
 		return 0, 0, err
 	}
-	m := wholeDays.FindStringSubmatch(duration)
+	m := wholeDays().FindStringSubmatch(duration)
 	switch {
 	case last != "":
 		end, err := parseDay(last)

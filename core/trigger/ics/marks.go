@@ -1,9 +1,10 @@
 package ics
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 )
 
 // The format has no word for a working day or an observance, so each publisher has its own.
@@ -19,18 +20,18 @@ const workdayWords = `补班|補班|(?:[补補]行|调休|調休)?上班日?|(?:
 
 var (
 	// workdayTitle finds those words, or the shortest marks where they stand apart.
-	workdayTitle = regexp.MustCompile(`(?i)(?:^|[^\p{Latin}\p{Cyrillic}-])(?:` + workdayWords + `)|` +
+	workdayTitle = lazy.Regexp(`(?i)(?:^|[^\p{Latin}\p{Cyrillic}-])(?:` + workdayWords + `)|` +
 		`(?:^|[(（\[【「:：]|\s-)\s*(?:班|work(?:ing)?[- ]?day)\s*(?:$|[)）\]】」:：]|(?:for|on|in lieu)\b)|^班\s|\s班$`)
 	// A description may mention the working days of the holiday that it is about, so it must say no more.
-	workdayDescription = regexp.MustCompile(`(?i)^\PL*(?:` + workdayWords + `|work(?:ing)?[- ]?day)\PL*$`)
-	dayOffTitle        = regexp.MustCompile(`(?i)放假|(?:不|不用|停止)上班|非工作日|не рабоч|^выходной|^day off`)
-	dayOffMark         = regexp.MustCompile(`[(（\[【「]休[)）\]】」]`)
+	workdayDescription = lazy.Regexp(`(?i)^\PL*(?:` + workdayWords + `|work(?:ing)?[- ]?day)\PL*$`)
+	dayOffTitle        = lazy.Regexp(`(?i)放假|(?:不|不用|停止)上班|非工作日|не рабоч|^выходной|^day off`)
+	dayOffMark         = lazy.Regexp(`[(（\[【「]休[)）\]】」]`)
 
-	observanceTitle = regexp.MustCompile(`(?i)not an? (?:public |bank )?holiday|[(\[]observance[)\]]`)
+	observanceTitle = lazy.Regexp(`(?i)not an? (?:public |bank )?holiday|[(\[]observance[)\]]`)
 	// In every language, Google's second line says how to hide observances in its settings.
-	observanceDescription = regexp.MustCompile(`(?i)^(?:observance(?: in .*)?|gedenktag|celebración|기념일|祭日)(?:\n|$)|` +
+	observanceDescription = lazy.Regexp(`(?i)^(?:observance(?: in .*)?|gedenktag|celebración|기념일|祭日)(?:\n|$)|` +
 		`^.*\n.*google.*[\pZ\]」”]>\pZ`)
-	observanceCategory = regexp.MustCompile(`(?i)^observances?$`)
+	observanceCategory = lazy.Regexp(`(?i)^observances?$`)
 )
 
 func (e event) categories() (names []string) {
@@ -45,7 +46,7 @@ func (e event) categories() (names []string) {
 // isMarkedOff reports whether the event is marked as a day off, as in Apple's
 // calendar for China. In a calendar that has such marks, the other events are observances.
 func (e event) isMarkedOff() bool {
-	return e.value(appleSpecialDay) == "WORK-HOLIDAY" || dayOffMark.MatchString(e.value("SUMMARY"))
+	return e.value(appleSpecialDay) == "WORK-HOLIDAY" || dayOffMark().MatchString(e.value("SUMMARY"))
 }
 
 func (e event) isWorkday() bool {
@@ -53,16 +54,16 @@ func (e event) isWorkday() bool {
 	switch {
 	case e.value(appleSpecialDay) == "ALTERNATE-WORKDAY":
 		return true
-	case e.isMarkedOff() || dayOffTitle.MatchString(title):
+	case e.isMarkedOff() || dayOffTitle().MatchString(title):
 		return false
 	}
-	return workdayTitle.MatchString(title) || workdayDescription.MatchString(e.value("DESCRIPTION")) ||
-		slices.ContainsFunc(e.categories(), workdayTitle.MatchString)
+	return workdayTitle().MatchString(title) || workdayDescription().MatchString(e.value("DESCRIPTION")) ||
+		slices.ContainsFunc(e.categories(), workdayTitle().MatchString)
 }
 
 func (e event) isObservance() bool {
-	return observanceTitle.MatchString(e.value("SUMMARY")) || observanceDescription.MatchString(e.value("DESCRIPTION")) ||
-		slices.ContainsFunc(e.categories(), observanceCategory.MatchString)
+	return observanceTitle().MatchString(e.value("SUMMARY")) || observanceDescription().MatchString(e.value("DESCRIPTION")) ||
+		slices.ContainsFunc(e.categories(), observanceCategory().MatchString)
 }
 
 // takesADay also holds for a working day that is given with its office hours.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,12 +12,14 @@ import (
 	ical "github.com/arran4/golang-ical"
 	encoding "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 )
 
 // maxSize is the largest file, in bytes.
 const maxSize = 16 << 20
 
-var calendarEnd = regexp.MustCompile(`(?im)^END:VCALENDAR`)
+var calendarEnd = lazy.Regexp(`(?im)^END:VCALENDAR`)
 
 // parse returns the events of each of the file's calendars.
 func parse(r io.Reader) (calendars [][]event, err error) {
@@ -34,7 +35,7 @@ func parse(r io.Reader) (calendars [][]event, err error) {
 		return nil, errors.New("its lines end in a carriage return alone; save the file with LF or CRLF line ends")
 	}
 	// The library reads one calendar, and takes one that was cut short between two events for whole.
-	ends := calendarEnd.FindAllStringIndex(text, -1)
+	ends := calendarEnd().FindAllStringIndex(text, -1)
 	if len(ends) == 0 || strings.TrimSpace(text[ends[len(ends)-1][1]:]) != "" {
 		return nil, errors.New("not a whole iCalendar file: it does not end with END:VCALENDAR")
 	}

@@ -3,13 +3,13 @@ package crontab
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/core/cron"
 	"github.com/belfry-scheduler/belfry/core/trigger"
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 )
 
 var errSixthField = errors.New("the command starts with a sixth time field; a crontab has five, from the minute")
@@ -17,7 +17,7 @@ var errSixthField = errors.New("the command starts with a sixth time field; a cr
 const weekdayName = `(?i:(?:sun|mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?)(?:day)?)`
 
 // namedWeekdays matches a weekday field that is more than numbers: MON-FRI, 6L, 2#1.
-var namedWeekdays = regexp.MustCompile(`^(?:` + weekdayName + `|\d*L|\d#)(?:` + weekdayName + `|[\d,#/L-])*$`)
+var namedWeekdays = lazy.Regexp(`^(?:` + weekdayName + `|\d*L|\d#)(?:` + weekdayName + `|[\d,#/L-])*$`)
 
 // startsWithTimeField reports whether what follows five fields is more of a schedule.
 // A word that could be a user or a program is one if this machine has it.
@@ -25,7 +25,7 @@ func (r *reader) startsWithTimeField(text string) bool {
 	word, rest := cutField(text)
 	isNumeric := isNumericField(word)
 	switch {
-	case !isNumeric && (rest == "" || word[0] == '/' || !namedWeekdays.MatchString(word)):
+	case !isNumeric && (rest == "" || word[0] == '/' || !namedWeekdays().MatchString(word)):
 		return false
 	case r.system && isNumeric:
 		return strings.ContainsAny(word, "*?,/-")

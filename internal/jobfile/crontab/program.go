@@ -3,9 +3,10 @@ package crontab
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 )
 
 // maxNameLength is where a name from a program or a file is cut, in characters.
@@ -18,7 +19,7 @@ var (
 	setupCommands = setOf(". : [ [[ cd command exit export false for hash mkdir pushd set sleep source test trap true type ulimit umask unset which")
 	scriptTypes   = setOf(".bash .js .php .pl .py .rb .sh")
 	// inlineSleep matches the arguments with which an interpreter only waits.
-	inlineSleep = regexp.MustCompile(`^\s+-[cer]\s+['"](?:import [\w, ]+;\s*)*(?:time\.)?sleep\b`)
+	inlineSleep = lazy.Regexp(`^\s+-[cer]\s+['"](?:import [\w, ]+;\s*)*(?:time\.)?sleep\b`)
 )
 
 // A wrapper is a program that runs the command that follows its own arguments.
@@ -88,7 +89,7 @@ func programOf(line string) string {
 func programsOf(line string) (work, setup string) {
 	s := scanner{text: line}
 	for word := s.commandWord(); word != ""; word = s.commandWord() {
-		if !setupCommands[path.Base(word)] && !inlineSleep.MatchString(s.text) {
+		if !setupCommands[path.Base(word)] && !inlineSleep().MatchString(s.text) {
 			return readable(s.unwrap(word)), ""
 		}
 		setup = cmp.Or(setup, readable(baseName(word)))

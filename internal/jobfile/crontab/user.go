@@ -4,18 +4,18 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/belfry-scheduler/belfry/core/job"
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 )
 
 func isSystemPath(folder, path string) bool {
 	return folder == "/etc/cron.d" || folder == "/etc" && filepath.Base(path) == "crontab"
 }
 
-var userName = regexp.MustCompile(`^[\w][\w.@-]*\$?$`)
+var userName = lazy.Regexp(`^[\w][\w.@-]*\$?$`)
 
 // checkUser makes sure that a user column is neither missing nor run as a command.
 func (r *reader) checkUser(line int, c *job.Command) {
@@ -23,7 +23,7 @@ func (r *reader) checkUser(line int, c *job.Command) {
 		r.checkNoUser(line, c)
 		return
 	}
-	if !userName.MatchString(c.User) {
+	if !userName().MatchString(c.User) {
 		r.Errorf(line, "the user is missing: in a system crontab, one comes between the schedule and the command")
 	} else if r.Options.Lint && r.account(c.User) == absent {
 		r.Warnf(line, "there is no user %q on this machine, so the entry cannot run here", c.User)
@@ -47,7 +47,7 @@ func (r *reader) checkNoUser(line int, c *job.Command) {
 		r.Errorf(line, message, first)
 		return
 	}
-	if r.program(first, path) != absent || !userName.MatchString(first) {
+	if r.program(first, path) != absent || !userName().MatchString(first) {
 		return
 	}
 	second, _ := cutField(rest)
@@ -66,13 +66,13 @@ func (r *reader) checkNoUser(line int, c *job.Command) {
 }
 
 // commandPath matches the absolute path of a program in a bin folder.
-var commandPath = regexp.MustCompile(`^/(?:.*/)?s?bin/[^/]+$`)
+var commandPath = lazy.Regexp(`^/(?:.*/)?s?bin/[^/]+$`)
 
 // startsCommand reports whether text is a command of its own, rather than arguments.
 func startsCommand(text string) bool {
 	word, rest := cutField(text)
 	if strings.HasPrefix(word, "/") {
-		return scriptTypes[filepath.Ext(word)] || commandPath.MatchString(word)
+		return scriptTypes[filepath.Ext(word)] || commandPath().MatchString(word)
 	}
 	takesCommand := isKnownCommand(word) && word != "exec" && word != "test" // as in "docker exec" and "npm test"
 	return word == "[" || word == "cd" || takesCommand && strings.IndexAny(rest, "/-") == 0

@@ -2,11 +2,11 @@ package quartzxml
 
 import (
 	"errors"
-	"regexp"
 	"strings"
 
 	"github.com/belfry-scheduler/belfry/core/cron"
 	"github.com/belfry-scheduler/belfry/core/trigger"
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 )
 
 // A namedStep is a step after the name of a month or a weekday, such as JUN/3.
@@ -23,7 +23,7 @@ const (
 	atWeekday = 5
 )
 
-var stepAfterName = regexp.MustCompile(`\b([A-Za-z]+(?:-\w+)?)/(\d+)`)
+var stepAfterName = lazy.Regexp(`\b([A-Za-z]+(?:-\w+)?)/(\d+)`)
 
 func (f fields) cron(t *trigger.Trigger) {
 	zone := f.zone()
@@ -47,13 +47,13 @@ func (f fields) dropNamedSteps(parts []string) {
 		if !strings.Contains(parts[at], "/") {
 			continue
 		}
-		for _, match := range stepAfterName.FindAllStringSubmatch(parts[at], -1) {
+		for _, match := range stepAfterName().FindAllStringSubmatch(parts[at], -1) {
 			f.namedSteps = append(f.namedSteps, namedStep{
 				line: f.line("cron-expression"), values: match[1], step: match[2],
 				isOneWeekday: at == atWeekday && !strings.Contains(match[1], "-"),
 			})
 		}
-		parts[at] = stepAfterName.ReplaceAllString(parts[at], "$1")
+		parts[at] = stepAfterName().ReplaceAllString(parts[at], "$1")
 	}
 }
 

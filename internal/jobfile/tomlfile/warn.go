@@ -1,16 +1,16 @@
 package tomlfile
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/belfry-scheduler/belfry/internal/jobfile/tomltree"
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 )
 
 var (
 	// variable is what a shell or a template would replace. A lone $ within a word, as in a password, is not.
-	variable     = regexp.MustCompile(`\$\{.+\}|\$\(.+\)|(^|[\s:/=])\$[A-Z_][A-Z0-9_]+\b`)
-	onlyVariable = regexp.MustCompile(`^\s*"?\$(\w+|\{[^}]+\}+)"?\s*$`)
+	variable     = lazy.Regexp(`\$\{.+\}|\$\(.+\)|(^|[\s:/=])\$[A-Z_][A-Z0-9_]+\b`)
+	onlyVariable = lazy.Regexp(`^\s*"?\$(\w+|\{[^}]+\}+)"?\s*$`)
 )
 
 const referToIt = `write { env = "NAME" } to take the whole value from the scheduler's environment`
@@ -40,7 +40,7 @@ func (r *reader) warnOfQueue(n *tomltree.Node) {
 
 // warnOfVariable is for text n, under a key of a table. No warning quotes it.
 func (r *reader) warnOfVariable(table, key, n *tomltree.Node) {
-	hasVariable, isVariable := variable.MatchString(n.Text), onlyVariable.MatchString(n.Text)
+	hasVariable, isVariable := variable().MatchString(n.Text), onlyVariable().MatchString(n.Text)
 	warnIf := func(suspect bool, advice string) {
 		if suspect {
 			r.Warnf(n.Line, "%s: no variable is expanded here; %s", n.Key, advice)

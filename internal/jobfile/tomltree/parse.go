@@ -3,13 +3,13 @@ package tomltree
 import (
 	"bytes"
 	"errors"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/belfry-scheduler/belfry/internal/jobfile/model"
+	"github.com/belfry-scheduler/belfry/internal/lazy"
 )
 
 // Parse returns the root table of text, and reports its errors to the draft.
@@ -174,10 +174,10 @@ func (b *builder) tooDeep(depth, line int) bool {
 const tooDeep = "nested more than %d levels deep"
 
 var (
-	expressionStart = regexp.MustCompile(`(?m)^[ \t]*(\[+[ \t]*[A-Za-z]|[\w.-]+[ \t]*=)`)
+	expressionStart = lazy.Regexp(`(?m)^[ \t]*(\[+[ \t]*[A-Za-z]|[\w.-]+[ \t]*=)`)
 	// quotedCharacter is how the parser shows a piece of what may be a secret.
-	quotedCharacter = regexp.MustCompile(`:?( but got)? U\+[0-9A-F]+( '.')?`)
-	unquotedText    = regexp.MustCompile(`start of value|must be quoted|expected (keyword|newline|digit|"inf"|"nan")|leading zero`)
+	quotedCharacter = lazy.Regexp(`:?( but got)? U\+[0-9A-F]+( '.')?`)
+	unquotedText    = lazy.Regexp(`start of value|must be quoted|expected (keyword|newline|digit|"inf"|"nan")|leading zero`)
 )
 
 // skipError reports a syntax error and moves on to the next line that looks like
@@ -188,7 +188,7 @@ func (b *builder) skipError(syntaxErr *unstable.ParserError) {
 	line, _, _ := bytes.Cut(b.text[start:], []byte{'\n'})
 	isHeader := bytes.HasPrefix(bytes.TrimSpace(line), []byte{'['})
 
-	cause := quotedCharacter.ReplaceAllString(syntaxErr.Message, "")
+	cause := quotedCharacter().ReplaceAllString(syntaxErr.Message, "")
 	switch {
 	case strings.Contains(cause, "nested more than"):
 		b.draft.Errorf(b.lineAt(at), tooDeep, model.MaxDepth)
@@ -198,7 +198,7 @@ func (b *builder) skipError(syntaxErr *unstable.ParserError) {
 		b.draft.Errorf(b.lineAt(at), "not valid TOML: remove the ``` that was copied with it")
 	case at < len(b.text) && b.text[at] >= utf8.RuneSelf && !strings.Contains(cause, "UTF-8"):
 		b.draft.Errorf(b.lineAt(at), "not valid TOML: a character outside quotes is not plain ASCII; look for a curly quote or a no-break space")
-	case !isHeader && unquotedText.MatchString(cause):
+	case !isHeader && unquotedText().MatchString(cause):
 		b.draft.Errorf(b.lineAt(at), `not valid TOML: a value that is not a number, a date, true or false needs quotes, as in every = "5m"`)
 	default:
 		b.draft.Errorf(b.lineAt(at), "not valid TOML: %s", cause)
@@ -210,7 +210,7 @@ func (b *builder) skipError(syntaxErr *unstable.ParserError) {
 	}
 	end := start + len(line)
 	b.base = len(b.text)
-	if next := expressionStart.FindIndex(b.text[end:]); next != nil {
+	if next := expressionStart().FindIndex(b.text[end:]); next != nil {
 		b.base = end + next[0]
 	}
 }
