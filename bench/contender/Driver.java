@@ -46,6 +46,8 @@ public final class Driver {
     static int opened;
 
     public static void main(String[] args) {
+        // Quartz can hang in its shutdown, and then the end of the input is never read.
+        ProcessHandle.current().parent().orElseThrow().onExit().thenRun(() -> Runtime.getRuntime().halt(1));
         try (var in = new BufferedReader(new InputStreamReader(System.in))) {
             for (String line; (line = in.readLine()) != null; ) {
                 if (line.startsWith("job ")) {
