@@ -20,7 +20,8 @@ type processTable struct {
 	rows  iter.Seq[processInfo]
 	begun atomic.Uint64 // counts passes
 
-	lock   chan struct{} // held for a pass, and guards latest
+	// lock is held for a pass, and guards latest. It is no mutex, for which synctest cannot wait.
+	lock   chan struct{}
 	latest map[int][]processInfo
 }
 

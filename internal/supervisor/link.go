@@ -100,15 +100,22 @@ func dial(path string) (*link, error) {
 		l.hangUp()
 		return nil, err
 	}
-	process, err := os.FindProcess(l.PID) // it is our child if this program took the place of its scheduler
-	l.reap = func() error {
-		if err == nil {
-			_, _ = process.Wait() // fails at once for another's child
-			_ = process.Release()
-		}
+	l.reap = reaperOf(l.PID)
+	return l, nil
+}
+
+// reaperOf returns the reap of a supervisor that an earlier scheduler started. That
+// is our child if this program took the place of its scheduler.
+func reaperOf(pid int) func() error {
+	process, err := os.FindProcess(pid)
+	if err != nil {
+		return func() error { return nil }
+	}
+	return func() error {
+		_, _ = process.Wait() // fails at once for another's child
+		_ = process.Release()
 		return nil
 	}
-	return l, nil
 }
 
 func newLink(from io.Reader, to io.Writer, hangUp func()) *link {
